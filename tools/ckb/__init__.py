@@ -1,0 +1,1 @@
+"""Describe, validate and build AMD Composable Kernel convolutions."""

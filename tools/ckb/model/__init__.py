@@ -1,0 +1,1 @@
+"""What to compute, how, and on which GPU."""

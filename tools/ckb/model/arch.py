@@ -1,0 +1,94 @@
+"""GPU processors and target IDs. The facts are in archs.json, which the Bazel rules read too."""
+
+import difflib
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from importlib import resources
+from typing import Literal
+
+from ckb.errors import CkbError
+
+MatrixUnit = Literal["mfma", "wmma"]
+
+
+@dataclass(frozen=True)
+class Family:
+    """The facts that a generation of processors shares. CK treats its members alike."""
+
+    name: str
+    matrix_unit: MatrixUnit | None
+    wave_size: int
+    lds_bytes: int
+    fp8_format: Literal["fnuz", "ocp"]
+    fp8_matrix: bool
+    tf32: bool
+    packed_atomics: bool
+    """Whether global memory has an atomic add for a pair of 16-bit floats."""
+    bf16_atomics: bool
+    features: tuple[str, ...]
+    processors: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Arch:
+    """An AMDGPU target ID: a processor, and the features that are pinned on or off."""
+
+    processor: str
+    features: tuple[str, ...] = ()
+
+    @property
+    def family(self) -> Family:
+        """The facts about this processor."""
+        return PROCESSORS[self.processor]
+
+    @property
+    def label(self) -> str:
+        """The spelling for Bazel labels and file names, which can't hold a colon."""
+        states = {"+": "on", "-": "off"}
+        return "_".join([self.processor, *(f"{f[:-1]}_{states[f[-1]]}" for f in self.features)])
+
+    def __str__(self) -> str:
+        return ":".join([self.processor, *self.features])
+
+
+def parse_arch(text: str) -> Arch:
+    """Read one target ID, such as `gfx942` or `gfx90a:xnack+`."""
+    processor, *features = text.strip().lower().split(":")
+    if processor not in PROCESSORS:
+        guesses = difflib.get_close_matches(processor, PROCESSORS, n=1)
+        hint = f" Did you mean {guesses[0]}?" if guesses else ""
+        raise CkbError(f"unknown arch {text!r}.{hint} ckb knows {', '.join(PROCESSORS)}.")
+    allowed = [name + state for name in PROCESSORS[processor].features for state in "+-"]
+    for feature in features:
+        if feature not in allowed:
+            choice = f"It takes {', '.join(allowed)}." if allowed else "It takes none."
+            raise CkbError(f"arch {text!r}: {processor} has no feature {feature!r}. {choice}")
+    if len({feature[:-1] for feature in features}) < len(features):
+        raise CkbError(f"arch {text!r} names a feature twice. Keep one of the two.")
+    return Arch(processor, tuple(sorted(features)))
+
+
+def parse_archs(lists: str | Iterable[str]) -> tuple[Arch, ...]:
+    """Read archs separated by semicolons, commas or spaces, in order and without repeats."""
+    text = lists if isinstance(lists, str) else " ".join(lists)
+    words = re.findall(r"[^\s,;]+", text)
+    if not words:
+        raise CkbError("the list of archs is empty. Name at least one, such as gfx942.")
+    return tuple(dict.fromkeys(map(parse_arch, words)))
+
+
+_TABLE = json.loads(resources.files(__package__).joinpath("archs.json").read_bytes())
+
+FAMILIES: Mapping[str, Family] = {
+    name: Family(
+        name,
+        **facts | {"features": tuple(facts["features"]), "processors": tuple(facts["processors"])},
+    )
+    for name, facts in _TABLE["families"].items()
+}
+PROCESSORS: Mapping[str, Family] = {
+    processor: family for family in FAMILIES.values() for processor in family.processors
+}
+DEFAULT_ARCHS = parse_archs(_TABLE["default_archs"])
