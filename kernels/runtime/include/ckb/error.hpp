@@ -1,0 +1,17 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace ckb {
+
+/// Everything that ckb throws.
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// The request makes sense, but this instance or this device can't serve it.
+struct Unsupported : Error {
+  using Error::Error;
+};
+
+}  // namespace ckb

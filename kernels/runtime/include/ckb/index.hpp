@@ -1,0 +1,48 @@
+// The table of contents that is generated for each library. Programs use library.hpp instead.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "ckb/signature.hpp"
+
+namespace ckb {
+
+class Operation;
+
+namespace index {
+
+struct Record {
+  const char* name;
+  const char* kind;
+  const char* ck_type;
+  const char* brief;
+  const Signature* signature;
+  /// The target IDs on which the instance has a real kernel, separated by spaces.
+  const char* archs;
+  /// An FP8 instance has a record for each format, since the format changes its C++ type.
+  Fp8Format fp8_format;
+  /// Returns a new CK BaseOperator or, if `bind` is null, a new Operation.
+  void* (*create)();
+  /// Returns a new Operation that owns what `create` returned.
+  Operation* (*bind)(void*);
+};
+
+enum class Condition { always, only_gfx950, except_gfx950 };
+
+struct Slot {
+  std::size_t record;
+  Condition condition;
+};
+
+/// One of CK's add_device_*_instances functions, with its instances in CK's order.
+struct Factory {
+  const char* function;
+  std::span<const Slot> slots;
+};
+
+std::span<const Record> records();
+std::span<const Factory> factories();
+
+}  // namespace index
+}  // namespace ckb

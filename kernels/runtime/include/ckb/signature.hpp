@@ -1,0 +1,105 @@
+// What a convolution computes, apart from its sizes.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace ckb {
+
+enum class Direction { forward, backward_data, backward_weight };
+
+/// tf32 is stored as fp32. The encoding of fp8 and bf8 is the device's: see Fp8Format.
+enum class DataType { fp64, fp32, tf32, fp16, bf16, fp8, bf8, int32, int8 };
+
+enum class Fp8Format { none, fnuz, ocp };
+
+/// A fused operation. x is the operand's value, and d0, d1... are those of its auxiliary tensors.
+/// The other names are fields of Parameters.
+enum class Elementwise {
+  pass_through,            // x
+  scale,                   // alpha x
+  scale_add,               // alpha x + d0
+  bilinear,                // alpha x + beta d0
+  relu,                    // relu(x)
+  add_relu,                // relu(x + d0)
+  clamp,                   // clamp(x, floor, ceil)
+  add_clamp,               // clamp(x + d0, floor, ceil)
+  bias_bnorm_clamp,        // clamp((x + d0 - d1) / sqrt(d2 + epsilon) d3 + d4, floor, ceil)
+  scaleadd_scaleadd_relu,  // relu(alpha x + beta d0 + d1)
+  conv_scale,              // x alpha beta gamma
+  conv_invscale,           // x / alpha / beta / gamma
+  conv_scale_add,          // (x alpha beta + d0) gamma
+  conv_scale_relu,         // relu(x alpha beta) gamma
+  scale_scale_pass,        // x alpha beta
+  scale_scale_relu,        // relu(x alpha beta)
+  dynamic_unary_op,        // activation(x)
+};
+
+/// CK's name for a layout, such as "NHWGC" or "G_K". It lists the axes from slowest to fastest.
+struct Layout {
+  char letters[12] = {};
+
+  constexpr Layout() = default;
+  template <std::size_t Size>
+    requires(Size <= sizeof(letters))
+  constexpr Layout(const char (&name)[Size]) {
+    for (std::size_t i = 0; i < Size && name[i] != '\0'; ++i) letters[i] = name[i];
+  }
+
+  constexpr std::string_view name() const { return letters; }
+  constexpr bool operator==(const Layout&) const = default;
+};
+
+inline constexpr int kMaxSpatialDim = 3;
+inline constexpr int kMaxAuxiliaries = 5;
+
+/// A further tensor that a fused operation reads: one of CK's D tensors, or a second A or B.
+struct Auxiliary {
+  Layout layout = {};
+  DataType type = DataType::fp32;
+
+  constexpr bool operator==(const Auxiliary&) const = default;
+};
+
+/// The input, the weight or the output. `op` is applied to an operand as it is read, or, if the
+/// direction computes this operand, just before it is written.
+struct Operand {
+  Layout layout;
+  DataType type;
+  DataType compute_type = type;
+  Elementwise op = Elementwise::pass_through;
+  Auxiliary auxiliaries[kMaxAuxiliaries] = {};
+
+  constexpr int auxiliary_count() const {
+    int count = 0;
+    while (count < kMaxAuxiliaries && auxiliaries[count].layout.letters[0] != '\0') ++count;
+    return count;
+  }
+  constexpr bool operator==(const Operand&) const = default;
+};
+
+struct Signature {
+  Direction direction;
+  int spatial_dim;
+  Operand input;
+  Operand weight;
+  Operand output;
+
+  constexpr bool operator==(const Signature&) const = default;
+};
+
+/// Of anything with an input, a weight and an output, the one that `direction` computes.
+constexpr auto& result_of(Direction direction, auto& operands) {
+  return direction == Direction::forward         ? operands.output
+         : direction == Direction::backward_data ? operands.input
+                                                 : operands.weight;
+}
+
+std::string to_string(Direction direction);
+std::string to_string(DataType type);
+std::string to_string(Elementwise op);
+std::string to_string(const Operand& operand);
+std::string to_string(const Signature& signature);
+
+}  // namespace ckb
