@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <span>
+#include <string_view>
+#include <vector>
 
 #include "ckb/signature.hpp"
 
@@ -41,8 +43,13 @@ struct Factory {
   std::span<const Slot> slots;
 };
 
+// Generated for each library.
 std::span<const Record> records();
 std::span<const Factory> factories();
+
+/// What a factory function and its overloads add on the current device, in order. With no GPU, as
+/// in CK, that is everything but the instances for gfx950 alone.
+std::vector<const Record*> members(std::string_view function);
 
 }  // namespace index
 }  // namespace ckb

@@ -26,11 +26,20 @@ struct OperandView {
   TensorView tensor;
   TensorView auxiliaries[kMaxAuxiliaries];
   Parameters parameters;
+  /// Whether `tensor` has the strides that its layout implies.
+  bool packed;
 
   constexpr std::int64_t element_count() const {
     std::int64_t count = 1;
     for (std::int64_t length : lengths) count *= length;
     return count;
+  }
+
+  /// How many elements one of this operand's tensors spans, gaps included.
+  constexpr std::int64_t extent(const TensorView& view) const {
+    std::int64_t last = 0;
+    for (int axis = 0; axis < kMaxRank; ++axis) last += (lengths[axis] - 1) * view.strides[axis];
+    return last + 1;
   }
 };
 

@@ -14,6 +14,8 @@ enum class DataType { fp64, fp32, tf32, fp16, bf16, fp8, bf8, int32, int8 };
 
 enum class Fp8Format { none, fnuz, ocp };
 
+constexpr bool is_fp8(DataType type) { return type == DataType::fp8 || type == DataType::bf8; }
+
 /// A fused operation. x is the operand's value, and d0, d1... are those of its auxiliary tensors.
 /// The other names are fields of Parameters.
 enum class Elementwise {
@@ -76,6 +78,11 @@ struct Operand {
     while (count < kMaxAuxiliaries && auxiliaries[count].layout.letters[0] != '\0') ++count;
     return count;
   }
+  constexpr bool uses_fp8() const {
+    bool found = is_fp8(type) || is_fp8(compute_type);
+    for (const Auxiliary& auxiliary : auxiliaries) found = found || is_fp8(auxiliary.type);
+    return found;
+  }
   constexpr bool operator==(const Operand&) const = default;
 };
 
@@ -86,6 +93,9 @@ struct Signature {
   Operand weight;
   Operand output;
 
+  constexpr bool uses_fp8() const {
+    return input.uses_fp8() || weight.uses_fp8() || output.uses_fp8();
+  }
   constexpr bool operator==(const Signature&) const = default;
 };
 

@@ -1,0 +1,88 @@
+// For generated bindings: CK's ops as Operations, and CK's factory functions. Needs CK and hipcc.
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+#include "ckb/detail/ck_arguments.hpp"
+#include "ckb/index.hpp"
+#include "ckb/operation.hpp"
+
+namespace ckb {
+namespace detail {
+
+/// All of the adapter that does not depend on the interface, so that it is compiled once.
+class CkOperation : public Operation {
+ public:
+  explicit CkOperation(void* op) : op_(static_cast<device::BaseOperator*>(op)) {}
+
+  std::string type_string() const override { return op_->GetTypeString(); }
+
+  bool supports(const Convolution& conv) const override {
+    try {
+      const CkArgument argument = prepare(conv);
+      // CK refuses an argument that lacks its workspace, but does not touch one before it runs.
+      static char placeholder;
+      op_->SetWorkSpacePointer(argument.get(), &placeholder);
+      return op_->IsSupportedArgument(argument.get());
+    } catch (const std::runtime_error&) {
+      // Some ops refuse a problem by throwing from their argument's constructor.
+      return false;
+    }
+  }
+
+  std::size_t workspace_size(const Convolution& conv) const override {
+    return op_->GetWorkSpaceSize(prepare(conv).get());
+  }
+
+  void run(const Convolution& conv) const override {
+    const CkArgument argument = prepare(conv);
+    const StreamConfig config{conv.stream};
+    op_->SetWorkSpacePointer(argument.get(), conv.workspace, config);
+    invoker()->Run(argument.get(), config);
+  }
+
+ protected:
+  virtual CkArgument prepare(const Convolution& conv) const = 0;
+  virtual std::unique_ptr<device::BaseInvoker> invoker() const = 0;
+
+  const std::unique_ptr<device::BaseOperator> op_;
+};
+
+template <typename Interface>
+class BoundOperation final : public CkOperation {
+ public:
+  using CkOperation::CkOperation;
+
+ private:
+  Interface& op() const { return dynamic_cast<Interface&>(*op_); }
+  CkArgument prepare(const Convolution& conv) const override { return make_argument(op(), conv); }
+  std::unique_ptr<device::BaseInvoker> invoker() const override {
+    return op().MakeInvokerPointer();
+  }
+};
+
+}  // namespace detail
+
+/// The body of index::Record::bind.
+template <typename Interface>
+Operation* bind(void* op) {
+  return new detail::BoundOperation<Interface>(op);
+}
+
+/// The body of one of CK's add_device_*_instances functions.
+template <typename Interface>
+void add_instances(std::string_view function, std::vector<std::unique_ptr<Interface>>& instances) {
+  for (const index::Record* record : index::members(function)) {
+    std::unique_ptr<detail::device::BaseOperator> op(
+        static_cast<detail::device::BaseOperator*>(record->create()));
+    // Overloads, which differ in dimension or in FP8 format, share their name and so their members.
+    if (dynamic_cast<Interface*>(op.get()) != nullptr) {
+      instances.push_back(std::unique_ptr<Interface>(static_cast<Interface*>(op.release())));
+    }
+  }
+}
+
+}  // namespace ckb

@@ -1,0 +1,64 @@
+// The instances of the package that the program is linked with.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ckb/arguments.hpp"
+#include "ckb/device.hpp"
+#include "ckb/error.hpp"
+#include "ckb/signature.hpp"
+
+namespace ckb {
+
+namespace index {
+struct Record;
+}
+
+/// A handle to one instance. It is as cheap to copy as a pointer, and threads may share it.
+class Instance {
+ public:
+  explicit Instance(const index::Record& record) : record_(&record) {}
+
+  // These need no GPU.
+  std::string_view name() const;
+  std::string_view kind() const;
+  std::string_view brief() const;
+  std::string_view ck_type() const;
+  const Signature& signature() const;
+  Fp8Format fp8_format() const;
+  /// The target IDs for which the package holds a real kernel.
+  std::vector<std::string_view> archs() const;
+  bool runs_on(std::string_view device) const;
+  /// CK's own GetTypeString().
+  std::string type_string() const;
+  /// All of the above, on several lines.
+  std::string describe() const;
+
+  // These ask about the current device. They throw Error if the arguments are malformed.
+  bool supports(const Arguments& arguments) const;
+  /// In bytes. Throws Unsupported unless supports(arguments).
+  std::size_t workspace_size(const Arguments& arguments) const;
+  /// Enqueues the work on arguments.stream. Throws Unsupported unless supports(arguments).
+  void run(const Arguments& arguments) const;
+
+ private:
+  const index::Record* record_;
+};
+
+/// Everything in the package, whatever its arch. Needs no GPU.
+std::vector<Instance> contents();
+
+/// The instances that have a real kernel for the current device. Throws NoDevice.
+std::vector<Instance> instances();
+
+/// Those of instances() that have this signature.
+std::vector<Instance> find(const Signature& signature);
+
+/// The one of instances() that has this name. Throws Unsupported if the package has it only for
+/// other archs, and Error if not at all.
+Instance find(std::string_view name);
+
+}  // namespace ckb

@@ -1,0 +1,52 @@
+#include "ck_limits.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace ckb {
+namespace {
+
+bool fits_32_bits(const OperandView& view) {
+  constexpr std::int64_t kLimit = std::numeric_limits<std::int32_t>::max();
+  const auto fits = [&](const TensorView& tensor) { return view.extent(tensor) <= kLimit; };
+  return view.element_count() <= kLimit && fits(view.tensor) &&
+         std::ranges::all_of(view.auxiliaries, fits);
+}
+
+/// CK reads only some of the strides, unless the layout is one of its strided ones (G_NHW_C).
+bool has_strides_that_ck_reads(const Operand& operand, const OperandView& view) {
+  return view.packed || operand.layout.name().find('_') != std::string_view::npos;
+}
+
+/// CK takes one set of strides for all the A tensors, and one for all the B tensors.
+bool shares_strides(const Operand& operand, const OperandView& view) {
+  return std::all_of(view.auxiliaries, view.auxiliaries + operand.auxiliary_count(),
+                     [&](const TensorView& other) {
+                       return std::ranges::equal(other.strides, view.tensor.strides);
+                     });
+}
+
+}  // namespace
+
+std::string exceeded_ck_limit(const Signature& signature, const Convolution& conv,
+                              bool large_tensor) {
+  if (signature.direction == Direction::forward) {
+    if (conv.split_k != 1) return "CK's forward ops have no split-K";
+    if (!shares_strides(signature.input, conv.input) ||
+        !shares_strides(signature.weight, conv.weight)) {
+      return "the auxiliaries of the input and the weight must have their operand's strides";
+    }
+  }
+  if (!has_strides_that_ck_reads(signature.input, conv.input) ||
+      !has_strides_that_ck_reads(signature.weight, conv.weight) ||
+      !has_strides_that_ck_reads(signature.output, conv.output)) {
+    return "the input, the weight and the output must be packed as their layouts say";
+  }
+  if (!fits_32_bits(conv.weight) ||
+      !(large_tensor || (fits_32_bits(conv.input) && fits_32_bits(conv.output)))) {
+    return "a tensor has 2^31 elements or more";
+  }
+  return "";
+}
+
+}  // namespace ckb

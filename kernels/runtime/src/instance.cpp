@@ -1,0 +1,124 @@
+#include <algorithm>
+#include <memory>
+#include <sstream>
+
+#include "ck_limits.hpp"
+#include "ckb/index.hpp"
+#include "ckb/library.hpp"
+#include "ckb/operation.hpp"
+#include "split.hpp"
+
+namespace ckb {
+namespace {
+
+std::unique_ptr<Operation> make_operation(const index::Record& record) {
+  void* op = record.create();
+  return std::unique_ptr<Operation>(record.bind != nullptr ? record.bind(op)
+                                                           : static_cast<Operation*>(op));
+}
+
+/// An instance and the convolution that it is asked about.
+struct Request {
+  Request(const index::Record& record, const Arguments& arguments)
+      : record(record),
+        arguments(arguments),
+        conv(resolve(*record.signature, arguments)),
+        operation(make_operation(record)) {}
+
+  /// Why the instance can't serve it on the current device, or "" if it can.
+  std::string refusal() const {
+    const std::string device = device_arch();
+    if (!Instance(record).runs_on(device)) {
+      return "it has kernels for " + std::string(record.archs) + ", but the device is " + device;
+    }
+    if (record.bind != nullptr) {
+      const bool large_tensor = std::string_view(record.kind) == "large_tensor";
+      const std::string limit = exceeded_ck_limit(*record.signature, conv, large_tensor);
+      if (!limit.empty()) return limit;
+    }
+    return operation->supports(conv) ? "" : "its op refuses it (CK_LOGGING=1 may make CK say why)";
+  }
+
+  void require_support() const {
+    if (const std::string reason = refusal(); !reason.empty()) {
+      throw Unsupported(std::string(record.name) + " does not support " +
+                        to_string(arguments.problem) + " split_k=" + std::to_string(conv.split_k) +
+                        ": " + reason);
+    }
+  }
+
+  const index::Record& record;
+  const Arguments& arguments;
+  const Convolution conv;
+  const std::unique_ptr<Operation> operation;
+};
+
+void require_pointers(const std::string& name, const Operand& operand, const OperandView& view) {
+  if (view.tensor.data == nullptr) throw Error(name + ".data is null");
+  for (int i = 0; i < operand.auxiliary_count(); ++i) {
+    if (view.auxiliaries[i].data == nullptr) {
+      throw Error(name + ".auxiliaries[" + std::to_string(i) + "] is missing or null, but " +
+                  to_string(operand.op) + " reads it");
+    }
+  }
+}
+
+}  // namespace
+
+std::string_view Instance::name() const { return record_->name; }
+std::string_view Instance::kind() const { return record_->kind; }
+std::string_view Instance::brief() const { return record_->brief; }
+std::string_view Instance::ck_type() const { return record_->ck_type; }
+const Signature& Instance::signature() const { return *record_->signature; }
+Fp8Format Instance::fp8_format() const { return record_->fp8_format; }
+std::vector<std::string_view> Instance::archs() const { return split(record_->archs, ' '); }
+std::string Instance::type_string() const { return make_operation(*record_)->type_string(); }
+
+bool Instance::runs_on(std::string_view device) const {
+  return std::ranges::any_of(archs(), [&](auto target) { return ckb::runs_on(target, device); });
+}
+
+std::string Instance::describe() const {
+  std::ostringstream text;
+  text << name() << ": " << brief() << '\n'
+       << "  kind         " << kind() << '\n'
+       << "  signature    " << to_string(signature()) << '\n'
+       << "  archs        " << record_->archs << '\n';
+  if (fp8_format() != Fp8Format::none) {
+    text << "  FP8 format   " << (fp8_format() == Fp8Format::ocp ? "OCP" : "FNUZ") << '\n';
+  }
+  text << "  type string  " << type_string() << '\n' << "  C++ type     " << ck_type() << '\n';
+  return text.str();
+}
+
+bool Instance::supports(const Arguments& arguments) const {
+  return Request(*record_, arguments).refusal().empty();
+}
+
+std::size_t Instance::workspace_size(const Arguments& arguments) const {
+  const Request request(*record_, arguments);
+  request.require_support();
+  return request.operation->workspace_size(request.conv);
+}
+
+void Instance::run(const Arguments& arguments) const {
+  const Request request(*record_, arguments);
+  const Convolution& conv = request.conv;
+  request.require_support();
+  require_pointers("input", signature().input, conv.input);
+  require_pointers("weight", signature().weight, conv.weight);
+  require_pointers("output", signature().output, conv.output);
+  if (conv.workspace == nullptr) {
+    if (const std::size_t bytes = request.operation->workspace_size(conv); bytes > 0) {
+      throw Error("workspace is null, but " + std::string(name()) + " needs " +
+                  std::to_string(bytes) + " bytes");
+    }
+  }
+  try {
+    request.operation->run(conv);
+  } catch (const std::runtime_error& error) {
+    throw Error(std::string(name()) + ": " + error.what());
+  }
+}
+
+}  // namespace ckb

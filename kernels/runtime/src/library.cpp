@@ -1,0 +1,63 @@
+// Look-ups in the generated index.
+#include "ckb/library.hpp"
+
+#include <optional>
+
+#include "ckb/index.hpp"
+
+namespace ckb {
+
+std::vector<Instance> contents() {
+  const auto records = index::records();
+  return std::vector<Instance>(records.begin(), records.end());
+}
+
+std::vector<Instance> instances() {
+  const std::string device = device_arch();
+  std::vector<Instance> found = contents();
+  std::erase_if(found, [&](const Instance& instance) { return !instance.runs_on(device); });
+  return found;
+}
+
+std::vector<Instance> find(const Signature& signature) {
+  std::vector<Instance> found = instances();
+  std::erase_if(found, [&](const Instance& instance) { return instance.signature() != signature; });
+  return found;
+}
+
+Instance find(std::string_view name) {
+  std::string archs;
+  for (const index::Record& record : index::records()) {
+    if (record.name != name) continue;
+    if (const Instance instance(record); instance.runs_on(device_arch())) return instance;
+    archs += std::string(" ") + record.archs;
+  }
+  if (archs.empty()) throw Error("the package has no instance named '" + std::string(name) + "'");
+  throw Unsupported(std::string(name) + " has kernels for" + archs + ", but the device is " +
+                    device_arch());
+}
+
+std::vector<const index::Record*> index::members(std::string_view function) {
+  std::optional<std::string> device;
+  try {
+    device = device_arch();
+  } catch (const NoDevice&) {
+    // CK's factories work without a GPU, and tools use that to list instances.
+  }
+  const Condition excluded =
+      device && runs_on("gfx950", *device) ? Condition::except_gfx950 : Condition::only_gfx950;
+
+  std::vector<const Record*> found;
+  for (const Factory& factory : factories()) {
+    if (factory.function != function) continue;
+    for (const Slot& slot : factory.slots) {
+      const Record& record = records()[slot.record];
+      // A record without `bind` is not one of CK's ops.
+      if (slot.condition == excluded || record.bind == nullptr) continue;
+      if (!device || Instance(record).runs_on(*device)) found.push_back(&record);
+    }
+  }
+  return found;
+}
+
+}  // namespace ckb

@@ -1,0 +1,98 @@
+#include <sstream>
+
+#include "ckb/arguments.hpp"
+#include "ckb/signature.hpp"
+
+namespace ckb {
+
+#define CKB_NAME(value) \
+  case value:           \
+    return #value
+
+std::string to_string(Direction direction) {
+  using enum Direction;
+  switch (direction) {
+    CKB_NAME(forward);
+    CKB_NAME(backward_data);
+    CKB_NAME(backward_weight);
+  }
+  return "unknown";
+}
+
+std::string to_string(DataType type) {
+  using enum DataType;
+  switch (type) {
+    CKB_NAME(fp64);
+    CKB_NAME(fp32);
+    CKB_NAME(tf32);
+    CKB_NAME(fp16);
+    CKB_NAME(bf16);
+    CKB_NAME(fp8);
+    CKB_NAME(bf8);
+    CKB_NAME(int32);
+    CKB_NAME(int8);
+  }
+  return "unknown";
+}
+
+std::string to_string(Elementwise op) {
+  using enum Elementwise;
+  switch (op) {
+    CKB_NAME(pass_through);
+    CKB_NAME(scale);
+    CKB_NAME(scale_add);
+    CKB_NAME(bilinear);
+    CKB_NAME(relu);
+    CKB_NAME(add_relu);
+    CKB_NAME(clamp);
+    CKB_NAME(add_clamp);
+    CKB_NAME(bias_bnorm_clamp);
+    CKB_NAME(scaleadd_scaleadd_relu);
+    CKB_NAME(conv_scale);
+    CKB_NAME(conv_invscale);
+    CKB_NAME(conv_scale_add);
+    CKB_NAME(conv_scale_relu);
+    CKB_NAME(scale_scale_pass);
+    CKB_NAME(scale_scale_relu);
+    CKB_NAME(dynamic_unary_op);
+  }
+  return "unknown";
+}
+
+#undef CKB_NAME
+
+std::string to_string(const Operand& operand) {
+  std::ostringstream text;
+  text << operand.layout.name() << ' ' << to_string(operand.type);
+  if (operand.compute_type != operand.type) text << " as " << to_string(operand.compute_type);
+  if (operand.op != Elementwise::pass_through) text << ' ' << to_string(operand.op);
+  for (int i = 0; i < operand.auxiliary_count(); ++i) {
+    const Auxiliary& auxiliary = operand.auxiliaries[i];
+    text << " [" << auxiliary.layout.name() << ' ' << to_string(auxiliary.type) << ']';
+  }
+  return text.str();
+}
+
+std::string to_string(const Signature& signature) {
+  return std::to_string(signature.spatial_dim) + "D " + to_string(signature.direction) +
+         ", input " + to_string(signature.input) + ", weight " + to_string(signature.weight) +
+         ", output " + to_string(signature.output);
+}
+
+std::string to_string(const Problem& problem) {
+  std::ostringstream text;
+  text << "G=" << problem.groups << " N=" << problem.batch << " C=" << problem.input_channels
+       << " K=" << problem.output_channels;
+  const auto list = [&](const char* name, const std::vector<std::int64_t>& values) {
+    for (std::size_t i = 0; i < values.size(); ++i) text << (i == 0 ? name : "x") << values[i];
+  };
+  list(" image=", problem.image);
+  list(" filter=", problem.filter);
+  list(" strides=", problem.strides);
+  list(" dilations=", problem.dilations);
+  list(" left_pads=", problem.left_pads);
+  list(" right_pads=", problem.right_pads);
+  return text.str();
+}
+
+}  // namespace ckb
