@@ -1,0 +1,28 @@
+"""ckb's own plain convolution, against which the other kinds are checked."""
+
+from typing import Literal
+
+from ckb.kinds.base.kind import Cost, Kind
+from ckb.kinds.base.native import SIGNATURE
+from ckb.kinds.base.template import Template
+from ckb.model import Algorithm, Direction
+
+
+class Reference(Algorithm):
+    """One thread for each element of the result. It is slow, and has nothing to tune."""
+
+    kind: Literal["reference"] = "reference"
+
+
+KINDS = tuple(
+    Kind(
+        direction=direction,
+        algorithm=Reference,
+        headers=("ckb/reference.hpp",),
+        template=Template("ckb::Reference", SIGNATURE),
+        matrix_unit=None,
+        native=True,
+        cost=Cost(4, 1, 300, 20),
+    )
+    for direction in Direction
+)

@@ -1,0 +1,1 @@
+"""The constraints that several kinds share."""

@@ -1,0 +1,1 @@
+"""Which instances are built for which archs, and in which shards."""

@@ -1,0 +1,61 @@
+"""Whether an instance is built for an arch, and if not, why."""
+
+from enum import auto
+from functools import cache
+from typing import NamedTuple
+
+from ckb.kinds import kind_of
+from ckb.model import Condition, Instance
+from ckb.model.arch import FAMILIES, Arch, Family
+from ckb.model.base import Choice
+from ckb.validate import check_on
+
+
+class Policy(Choice):
+    """Which kinds go to which archs."""
+
+    DEFAULT = auto()
+    """XDL for CDNA, WMMA for RDNA, and the kinds with no matrix instructions everywhere."""
+    CAPABILITY = auto()
+    """Each instance wherever it gives a working kernel, and nowhere else."""
+
+
+class Verdict(NamedTuple):
+    """The fate of one instance on one arch. `reason` is empty exactly when it is usable."""
+
+    built: bool
+    usable: bool
+    reason: str
+
+
+def decide(instance: Instance, arch: Arch, policy: Policy = Policy.DEFAULT) -> Verdict:
+    """Apply a policy. A pair that is usable must compile to a real kernel."""
+    return _decide(instance, arch.family.name, Policy(policy))
+
+
+@cache
+def _decide(instance: Instance, family_name: str, policy: Policy) -> Verdict:
+    family, kind = FAMILIES[family_name], kind_of(instance)
+    if policy is Policy.DEFAULT and kind.matrix_unit not in (None, _unit_by_default(family)):
+        line = "CDNA" if kind.matrix_unit == "mfma" else "RDNA"
+        return _skipped(f"The default policy builds {kind.name} instances only for {line} archs.")
+
+    conditions = {slot.condition for slot in instance.factories}
+    if conditions and not any(condition.holds_on(family) for condition in conditions):
+        where = "only" if Condition.ONLY_GFX950 in conditions else "everywhere but"
+        return _skipped(f"CK's library offers this instance {where} on gfx950.")
+
+    violations = check_on(instance, family)
+    if not violations:
+        return Verdict(built=True, usable=True, reason="")
+    # The default policy gives WMMA to all of RDNA, though gfx103x compiles it to empty kernels.
+    empty = policy is Policy.DEFAULT and all(each.rule == "matrix-unit" for each in violations)
+    return Verdict(built=empty, usable=False, reason=" ".join(v.message for v in violations))
+
+
+def _unit_by_default(family: Family) -> str:
+    return family.matrix_unit or "wmma"
+
+
+def _skipped(reason: str) -> Verdict:
+    return Verdict(built=False, usable=False, reason=reason)
