@@ -1,0 +1,116 @@
+"""Chooses instances by what they compute, by kind or by name."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from ckb.errors import CkbError
+from ckb.kinds import ALGORITHMS
+from ckb.model import DataType, Direction, Instance, Layout, Operation, Signature
+
+_MIOPEN_OPS = {
+    Operation.PASS_THROUGH,
+    Operation.CLAMP,
+    Operation.ADD_CLAMP,
+    Operation.BILINEAR,
+    Operation.SCALE,
+    Operation.SCALEADD_SCALEADD_RELU,
+}
+
+
+def _operations(signature: Signature) -> set[Operation]:
+    fused = {operand.operation for operand in signature.gemm} - {Operation.PASS_THROUGH}
+    return fused or {Operation.PASS_THROUGH}
+
+
+def _used_by_miopen(signature: Signature) -> bool:
+    channels_last = signature.input.layout in (Layout.NHWGC, Layout.NDHWGC)
+    return channels_last and _operations(signature) <= _MIOPEN_OPS
+
+
+PRESETS: Mapping[str, Callable[[Signature], bool]] = {"miopen": _used_by_miopen}
+
+
+@dataclass(frozen=True)
+class Filter:
+    """An instance must match one value of each field that is not empty.
+
+    Values may be text, in any spelling that a catalog takes.
+    """
+
+    directions: Iterable[Direction | str] = ()
+    dims: Iterable[int | str] = ()
+    types: Iterable[DataType | str] = ()
+    """The signature's `data_type`."""
+    layouts: Iterable[Layout | str] = ()
+    """The layout of the input, the weight or the output."""
+    ops: Iterable[Operation | str] = ()
+    """A fused operation. `pass_through` means that there is none."""
+    kinds: Iterable[str] = ()
+    names: Iterable[str] = ()
+    """Shell-style patterns for the whole name."""
+    preset: str | None = None
+
+    def __post_init__(self) -> None:
+        def normalize(field: str, parse: Callable[[str], Any], known: Iterable[Any]) -> None:
+            given = getattr(self, field)
+            values = [given] if isinstance(given, str | int) else given
+            parsed = tuple(_parse(field[:-1], value, parse, list(known)) for value in values)
+            object.__setattr__(self, field, parsed)
+
+        normalize("directions", Direction, Direction)
+        normalize("dims", lambda text: int(text.removesuffix("d")), (1, 2, 3))
+        normalize("types", DataType, DataType)
+        normalize("layouts", Layout, Layout)
+        normalize("ops", Operation, Operation)
+        normalize("kinds", lambda text: text.replace("-", "_"), ALGORITHMS)
+        normalize("names", str, ())
+        if self.preset is not None:
+            object.__setattr__(self, "preset", _parse("preset", self.preset, str, list(PRESETS)))
+
+
+def _parse(noun: str, value: object, parse: Callable[[str], object], known: list[object]) -> object:
+    try:
+        parsed = parse(str(value).strip().lower())
+    except ValueError:
+        parsed = None
+    if known and parsed not in known:
+        raise CkbError(f"unknown {noun} {value!r}. Use one of {', '.join(map(str, known))}.")
+    return parsed
+
+
+def select(instances: Iterable[Instance], filter: Filter) -> tuple[Instance, ...]:
+    """Returns the instances that match, in order. It is an error if a filter leaves none."""
+    chosen = tuple(instances)
+    for pattern in filter.names:
+        if not any(fnmatchcase(instance.name, pattern) for instance in chosen):
+            raise CkbError(f"no instance has a name that matches {pattern!r}.")
+
+    applied: list[str] = []
+    for description, matches in _criteria(filter):
+        remaining = tuple(instance for instance in chosen if matches(instance))
+        if not remaining:
+            among = f"among those with {' and '.join(applied)}, " if applied else ""
+            raise CkbError(f"the filter matches nothing: {among}no instance has {description}.")
+        chosen = remaining
+        applied.append(description)
+    return chosen
+
+
+def _criteria(filter: Filter) -> Iterator[tuple[str, Callable[[Instance], bool]]]:
+    tests: Mapping[str, Callable[[Instance], bool]] = {
+        "directions": lambda each: each.signature.direction in filter.directions,
+        "dims": lambda each: each.signature.spatial_dim in filter.dims,
+        "types": lambda each: each.signature.data_type in filter.types,
+        "layouts": lambda each: any(x.layout in filter.layouts for x in each.signature.gemm),
+        "ops": lambda each: not _operations(each.signature).isdisjoint(filter.ops),
+        "kinds": lambda each: each.algorithm.kind in filter.kinds,
+        "names": lambda each: any(fnmatchcase(each.name, pattern) for pattern in filter.names),
+    }
+    if filter.preset:
+        preset = PRESETS[filter.preset]
+        yield f"preset {filter.preset}", lambda each: preset(each.signature)
+    for field, test in tests.items():
+        if values := getattr(filter, field):
+            yield f"{field[:-1]} {' or '.join(map(str, values))}", test
