@@ -1,0 +1,60 @@
+"""The three CK Tile kinds. Their class template is in kernels/tile."""
+
+from ckb.kinds import tile_arch_rules, tile_rules
+from ckb.kinds.base import syntax
+from ckb.kinds.base.kind import Cost, Kind
+from ckb.kinds.base.parameters import Parameter, field
+from ckb.kinds.base.syntax import enumeration
+from ckb.kinds.base.template import Template
+from ckb.kinds.tile_algorithm import Tile, TilePipeline
+from ckb.model import DataType, Direction, Scheduler, Specialization
+
+_DIRECTION = enumeration("ckb::Direction", {each: each.value for each in Direction})
+_TYPE = enumeration("ckb::DataType", {each: each.value for each in DataType})
+_SPECIALIZATION = enumeration(
+    "ckb::tile::Specialization",
+    {each: "".join(map(str.capitalize, each.split("_"))) for each in Specialization},
+)
+_PIPELINE = enumeration(
+    "ckb::tile::Pipeline", {TilePipeline.COMPUTE_V3: "ComputeV3", TilePipeline.MEMORY: "Memory"}
+)
+_SCHEDULER = enumeration("ckb::tile::Scheduler", {each: each.title() for each in Scheduler})
+
+_TEMPLATE = Template(
+    "ckb::tile::TileConvolution",
+    Parameter("ConvDirection", _DIRECTION, "signature.direction"),
+    Parameter("NDimSpatial", syntax.INTEGER, "signature.spatial_dim"),
+    Parameter("Type", _TYPE, "signature.data_type"),
+    Parameter("ConvSpecialization", _SPECIALIZATION, "specialization"),
+    *(field(f"{x.upper()}PerBlock", f"thread_block.tile_size.{x}") for x in "mnk"),
+    *(field(f"{x.upper()}Warps", f"block_gemm.warps.{x}") for x in "mn"),
+    *(field(f"{x.upper()}PerWarp", f"block_gemm.warp_tile.{x}") for x in "mnk"),
+    *(field(f"VectorSize{x.upper()}", f"transfer.{x}_scalar_per_vector") for x in "abc"),
+    field("GemmPipeline", "block_gemm.pipeline_version", _PIPELINE),
+    field("GemmScheduler", "block_gemm.scheduler", _SCHEDULER),
+    field("BlocksPerCu", "optimizations.blocks_per_cu"),
+    field("SplitK", "optimizations.split_k", syntax.FLAG),
+)
+
+_COSTS = {
+    Direction.FORWARD: Cost(30, 20, 700, 300),
+    Direction.BACKWARD_DATA: Cost(45, 30, 950, 500),
+    Direction.BACKWARD_WEIGHT: Cost(30, 20, 700, 300),
+}
+
+KINDS = tuple(
+    Kind(
+        direction=direction,
+        algorithm=Tile,
+        headers=("ckb/tile/convolution.hpp",),
+        template=_TEMPLATE,
+        matrix_unit="mfma",
+        native=True,
+        # With CK's early inlining, one kernel takes 8 to 15 minutes in LLVM's loop passes.
+        flags=("-mllvm", "-amdgpu-early-inline-all=false"),
+        cost=cost,
+        rules=(tile_rules.check,),
+        arch_rules=(tile_arch_rules.check,),
+    )
+    for direction, cost in _COSTS.items()
+)
