@@ -4,6 +4,12 @@
 // CK Tile would truncate, which doubles the error that CK's other ops make.
 #define CK_TILE_FLOAT_TO_BFLOAT16_DEFAULT CK_TILE_FLOAT_TO_BFLOAT16_STANDARD
 
+// CK Tile goes by HIP's version, but it is the compiler that has __bf16. With the integer that
+// stands in for it, gfx950's atomic add doesn't compile.
+#if __clang_major__ >= 20
+#define CK_TILE_USE_LLVM_BUILTIN_BF16 1
+#endif
+
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
