@@ -1,13 +1,27 @@
 """The ops that use no matrix unit, only FMA and dot-product instructions."""
 
+from collections.abc import Iterator, Sequence
+from math import prod
 from typing import Literal
 
 from ckb.kinds.base import columns as c
-from ckb.kinds.base.kind import Cost, Kind
-from ckb.kinds.base.parameters import Accumulator, K0PerBlock, field
+from ckb.kinds.base.kind import Cost, Kind, Violation, violation
+from ckb.kinds.base.parameters import Accumulator, K0PerBlock, field, usual_accumulator
 from ckb.kinds.base.syntax import DEVICE, SEQUENCE
 from ckb.kinds.base.template import Template
-from ckb.model import Algorithm, DataType, Direction, GemmSpecialization, Model, ThreadBlock
+from ckb.kinds.rules import functors, mfma, numbers
+from ckb.kinds.rules import signature as takes
+from ckb.kinds.rules.numbers import by, either
+from ckb.model import (
+    Algorithm,
+    DataType,
+    Direction,
+    GemmSpecialization,
+    Instance,
+    Model,
+    ThreadBlock,
+)
+from ckb.model.arch import Family
 from ckb.model.base import Count, Counts, Index, Order
 
 
@@ -90,6 +104,155 @@ _GEMM = (
     field("CThreadTransferDstScalarPerVector", "transfer.c.dst_scalar_per_vector"),
 )
 
+
+# The values of K1 for which CK has a dot product.
+_DOT_PRODUCTS = {"fp32": (1, 2, 4), "fp16": (1, 2, 4, 8), "bf16": (1,), "int8": (1, 2, 4, 8, 16)}
+
+
+def _types(instance: Instance, algorithm: Dl) -> Iterator[Violation]:
+    (a, _, result), k1 = instance.signature.gemm, algorithm.thread_config.k1
+    if a.compute_type not in _DOT_PRODUCTS:
+        message = f"The dl kernels can't multiply {a.compute_type}."
+        yield violation(
+            "data-type", "signature.data_type", message, f"Use {either(_DOT_PRODUCTS)}."
+        )
+        return
+    if k1 not in _DOT_PRODUCTS[a.compute_type]:
+        message = f"CK has no dot product of {k1} {a.compute_type} elements."
+        remedy = f"Use {either(_DOT_PRODUCTS[a.compute_type])}."
+        yield violation("k-pack", "algorithm.thread_config.k1", message, remedy)
+    summed = usual_accumulator(a.data_type)
+    yield from mfma.check_accumulator(a.data_type, algorithm.accumulator_type or summed)
+    yield from functors.application(result, summed, summed)
+    yield from functors.conversion(f"signature.{result.role}", summed, result.data_type)
+
+
+def _threads(_: Instance, algorithm: Dl) -> Iterator[Violation]:
+    block, config, cluster = (
+        algorithm.thread_block,
+        algorithm.thread_config,
+        algorithm.thread_cluster,
+    )
+    tile, factors = block.tile_size, (*cluster.m1_xs, *cluster.n1_xs)
+    yield from numbers.launch_bounds(block.block_size)
+    if prod(factors) != block.block_size:
+        yield violation(
+            "block-size",
+            "algorithm.thread_block.block_size",
+            f"{block.block_size} threads, but a cluster of {by(factors)} has {prod(factors)}.",
+            "Make the two equal.",
+        )
+    for axis, length, threads, each in (
+        ("m", tile.m, prod(cluster.m1_xs), config.m1_per_thread),
+        ("n", tile.n, prod(cluster.n1_xs), config.n1_per_thread),
+    ):
+        if length != 2 * threads * each:
+            yield violation(
+                "thread-tile",
+                f"algorithm.thread_block.tile_size.{axis}",
+                f"{threads} threads that each compute {each} elements twice cover "
+                f"{2 * threads * each} along {axis.upper()}, not {length}.",
+                f"Use {2 * threads * each}, or change {axis}1_per_thread.",
+            )
+    yield from numbers.whole_vectors(tile.k, config.k1)
+    if tile.k % config.k1 == 0 and (k0 := tile.k // config.k1) % config.k_per_thread:
+        message = f"Steps of {config.k_per_thread} don't divide the tile's K0 = {k0}."
+        remedy = f"Use {numbers.divisors(k0)}."
+        yield violation("tile-depth", "algorithm.thread_config.k_per_thread", message, remedy)
+
+
+def _operand_transfers(instance: Instance, algorithm: Dl) -> Iterator[Violation]:
+    split_k = instance.signature.direction is Direction.BACKWARD_WEIGHT
+    block, k1 = algorithm.thread_block, algorithm.thread_config.k1
+    for name, length in (("a", block.tile_size.m), ("b", block.tile_size.n)):
+        transfer, path = getattr(algorithm.transfer, name), f"algorithm.transfer.{name}"
+        tile = (1,) * split_k + (block.tile_size.k // k1, 1, length, k1)
+        malformed = [v for key, values in transfer for v in _rank(path, key, values, len(tile))]
+        yield from malformed
+        if not malformed and block.tile_size.k % k1 == 0:
+            yield from _coverage(path, transfer, tile, block.block_size)
+            # Backward weight reads B along N. Every other operand is read along K.
+            yield from _vectors(path, transfer, (-2,) if split_k and name == "b" else (-4, -1))
+
+
+def _rank(path: str, name: str, values: Sequence[int], rank: int) -> Iterator[Violation]:
+    if name.endswith("order"):
+        yield from numbers.permutation(f"{path}.{name}", values, rank)
+    elif len(values) != rank:
+        message = f"{len(values)} lengths, but this transfer has {rank} dimensions."
+        remedy = "Give K0, 1, M or N, and K1. Backward weight has a 1 before them."
+        yield violation("tile-coverage", f"{path}.{name}", message, remedy)
+
+
+def _coverage(
+    path: str, transfer: DlOperandTransfer, tile: tuple[int, ...], block_size: int
+) -> Iterator[Violation]:
+    piece, cluster = transfer.thread_slice_lengths, transfer.thread_cluster_lengths
+    yield from numbers.cluster_fits(f"{path}.thread_cluster_lengths", cluster, block_size)
+    covered = tuple(each * count for each, count in zip(piece, cluster, strict=True))
+    if covered != tile:
+        yield violation(
+            "tile-coverage",
+            f"{path}.thread_slice_lengths",
+            f"{by(cluster)} threads that each copy {by(piece)} cover {by(covered)}, but the tile "
+            f"is {by(tile)}.",
+            "Make slice x cluster equal the tile in each dimension.",
+        )
+
+
+def _vectors(
+    path: str, transfer: DlOperandTransfer, contiguous: Sequence[int]
+) -> Iterator[Violation]:
+    piece = transfer.thread_slice_lengths
+    for name in ("src_vector_tensor_lengths", "dst_vector_tensor_lengths"):
+        vector = getattr(transfer, name)
+        uneven = any(each % width for each, width in zip(piece, vector, strict=True))
+        if uneven or prod(vector) not in numbers.VECTOR_WIDTHS:
+            yield violation(
+                "vector-width",
+                f"{path}.{name}",
+                f"A thread can't copy its {by(piece)} in vectors of {by(vector)}.",
+                f"Use divisors of the slice whose product is {either(numbers.VECTOR_WIDTHS)}.",
+            )
+    vector = transfer.src_vector_tensor_lengths
+    if prod(vector) != prod(vector[dim] for dim in contiguous):
+        yield violation(
+            "vector-dimension",
+            f"{path}.src_vector_tensor_lengths",
+            f"A vector of {by(vector)} is not contiguous in memory, so CK would refuse every "
+            "problem.",
+            f"Use lengths over 1 only in dimension {either(len(piece) + d for d in contiguous)}.",
+        )
+
+
+def _result_transfer(_: Instance, algorithm: Dl) -> Iterator[Violation]:
+    result, path = algorithm.transfer.c, "algorithm.transfer.c"
+    yield from numbers.permutation(f"{path}.src_dst_access_order", result.src_dst_access_order, 6)
+    if result.src_dst_vector_dim != 5:
+        message = (
+            f"Dimension {result.src_dst_vector_dim} of the result is not contiguous in memory."
+        )
+        yield violation("vector-dimension", f"{path}.src_dst_vector_dim", message, "Use 5.")
+    width, run = result.dst_scalar_per_vector, algorithm.thread_config.n1_per_thread
+    yield from numbers.vector_width(f"{path}.dst_scalar_per_vector", width, run)
+
+
+def _lds(instance: Instance, algorithm: Dl, family: Family) -> Iterator[Violation]:
+    tile, size = algorithm.thread_block.tile_size, instance.signature.gemm.a.data_type.bytes
+    return numbers.lds_capacity(2 * tile.k * (tile.m + tile.n) * size, family)
+
+
+_RULES = (
+    takes.USUAL_SPECIALIZATIONS,
+    takes.plain_operands,
+    takes.same_operand_types,
+    _types,
+    _threads,
+    _operand_transfers,
+    _result_transfer,
+)
+
+
 FORWARD = Kind(
     direction=Direction.FORWARD,
     algorithm=Dl,
@@ -108,6 +271,8 @@ FORWARD = Kind(
     ),
     matrix_unit=None,
     cost=Cost(24, 12, 700, 200),
+    rules=(takes.layouts(takes.CHANNELS_LAST), takes.auxiliary_layouts(bias=True), *_RULES),
+    arch_rules=(_lds,),
 )
 
 BACKWARD_WEIGHT = Kind(
@@ -117,6 +282,8 @@ BACKWARD_WEIGHT = Kind(
     template=Template(f"{DEVICE}::DeviceGroupedConvBwdWeight_Dl", *c.BACKWARD_WEIGHT_HEAD, *_GEMM),
     matrix_unit=None,
     cost=Cost(97, 70, 1800, 1000),
+    rules=(takes.layouts(takes.NHWGC, takes.GNHWC), takes.plain_weight, *_RULES),
+    arch_rules=(_lds,),
 )
 
 KINDS = (FORWARD, BACKWARD_WEIGHT)

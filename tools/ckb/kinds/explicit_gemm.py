@@ -1,15 +1,25 @@
 """Backward weight of a 1x1 filter, run as a plain batched GEMM."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from ckb.kinds.base import columns as c
 from ckb.kinds.base import syntax
-from ckb.kinds.base.fields import PipelinedXdlAlgorithm
-from ckb.kinds.base.kind import Cost, Kind
+from ckb.kinds.base.fields import PipelinedXdlAlgorithm, XdlAlgorithm
+from ckb.kinds.base.kind import Cost, Kind, Violation, violation
 from ckb.kinds.base.parameters import Accumulator, Fixed, Lengths, Like, StagingType
 from ckb.kinds.base.syntax import DEVICE
 from ckb.kinds.base.template import Nested, Template
-from ckb.model import DataType, Direction
+from ckb.kinds.rules import functors, pipeline
+from ckb.kinds.rules import signature as takes
+from ckb.kinds.rules.matrix import Side, Tiling
+from ckb.kinds.rules.numbers import chips
+from ckb.kinds.rules.xdl_gemm import (
+    PipelinedGemmRules,
+    tiling_of,
+)
+from ckb.model import DataType, Direction, Instance, PipelineVersion
+from ckb.model.arch import Family
 
 
 class ExplicitGemm(PipelinedXdlAlgorithm):
@@ -47,6 +57,66 @@ _GEMM = Template(
     c.operand("LDSTypeB", "b.data_type", syntax.TYPE, Like("ComputeTypeB")),
 )
 
+
+class _GemmRules(PipelinedGemmRules):
+    def written_type(self, instance: Instance, algorithm: XdlAlgorithm) -> DataType:
+        assert isinstance(algorithm, ExplicitGemm)
+        return algorithm.workspace_type or instance.signature.gemm.e.data_type
+
+    def shuffle_type(self, instance: Instance, algorithm: XdlAlgorithm) -> DataType:
+        return algorithm.shuffle_type or instance.signature.gemm.e.data_type
+
+
+def _workspace(instance: Instance, algorithm: ExplicitGemm) -> Iterator[Violation]:
+    weight, written = instance.signature.gemm.e.data_type, _RULES.written_type(instance, algorithm)
+    width = algorithm.transfer.c.epilogue.scalar_per_vector
+    path = "algorithm.workspace_type"
+    if weight.bytes < 4 and width % 2:
+        yield from functors.conversion(path, _RULES.shuffle_type(instance, algorithm), written)
+    elif written is not weight:
+        yield violation(
+            "workspace",
+            path,
+            f"With stores of {width} {weight} elements the GEMM writes the weight itself, so it "
+            f"can't write {written}.",
+            "Leave it out. CK uses a workspace only for odd stores of a type under 4 bytes.",
+        )
+
+
+def _swizzle(instance: Instance, algorithm: ExplicitGemm, family: Family) -> Iterator[Violation]:
+    """Without padding, CK folds a transposed operand's K0 rows to avoid bank conflicts."""
+    if (
+        family.name == "cdna4"
+        or algorithm.block_gemm_pipeline.pipeline_version is PipelineVersion.V4
+    ):
+        return
+    tiling, size = tiling_of(algorithm), instance.signature.gemm.a.data_type.bytes
+    for side in (tiling.m, tiling.n):
+        if not side.transfer.lds_transfer.lds_padding and not _folds(tiling, side, size, family):
+            yield violation(
+                "lds-layout",
+                f"{side.path}.lds_transfer.lds_padding",
+                f"On {chips(family)} CK can't swizzle a tile of {tiling.depth}x{side.length} that "
+                "this cluster writes.",
+                "Turn the padding on.",
+            )
+
+
+def _folds(tiling: Tiling, side: Side, size: int, family: Family) -> bool:
+    cluster, k0 = side.transfer.block_transfer, tiling.depth // side.k1
+    readers = family.wave_size // side.instruction
+    if not 0 < readers <= k0:
+        return False
+    fold = max(128 // (side.k1 * cluster.m_n * size), 1)
+    ratio = fold * (k0 // cluster.k0) // (k0 // readers)
+    permuted = readers // ratio if ratio > 1 else readers
+    pair = min(max(128 // (side.k1 * side.instruction * size), 1), cluster.m_n)
+    return permuted > 0 and cluster.k0 % (fold * permuted) == 0 and fold * cluster.m_n % pair == 0
+
+
+_RULES = _GemmRules(a_vector_dim=1, b_vector_dim=1)
+
+
 KINDS = (
     Kind(
         direction=Direction.BACKWARD_WEIGHT,
@@ -65,5 +135,19 @@ KINDS = (
         ),
         matrix_unit="mfma",
         cost=Cost(60, 40, 1400, 600),
+        rules=(
+            takes.layouts(takes.NHWGC.only(2, 3)),
+            takes.specializations(),
+            takes.plain_operands,
+            takes.plain_weight,
+            takes.same_operand_types,
+            pipeline.block_pipeline,
+            _workspace,
+            _RULES.check,
+        ),
+        arch_rules=(
+            _RULES.check_on,
+            _swizzle,
+        ),
     ),
 )

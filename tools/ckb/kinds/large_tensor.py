@@ -1,13 +1,19 @@
 """Forward convolution of tensors over 2 GB, which CK splits into several GEMMs."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from ckb.kinds.base import columns as c
 from ckb.kinds.base.fields import XdlAlgorithm
-from ckb.kinds.base.kind import Cost, Kind
+from ckb.kinds.base.kind import Cost, Kind, Violation, violation
 from ckb.kinds.base.syntax import DEVICE
 from ckb.kinds.base.template import Template
-from ckb.model import Direction, LoopScheduler
+from ckb.kinds.rules import pipeline
+from ckb.kinds.rules import signature as takes
+from ckb.kinds.rules.xdl_gemm import (
+    XdlGemmRules,
+)
+from ckb.model import Direction, Instance, LoopScheduler, Specialization
 from ckb.model.base import Count
 
 
@@ -17,6 +23,24 @@ class LargeTensor(XdlAlgorithm):
     kind: Literal["large_tensor"] = "large_tensor"
     num_gemm_k_prefetch_stages: Count = 1
     loop_scheduler: LoopScheduler = LoopScheduler.DEFAULT
+
+
+def _limits(instance: Instance, _: LargeTensor) -> Iterator[Violation]:
+    result = instance.signature.gemm.e
+    if len(set(result.types)) > 1:
+        yield violation(
+            "auxiliary",
+            "signature.output.auxiliary",
+            f"The large_tensor kernel reads only auxiliary tensors of the output's type, "
+            f"{result.data_type}.",
+            "Leave their type out.",
+        )
+    if instance.specialization is Specialization.FILTER_3X3 and not takes.groups_inside(instance):
+        message = "The large_tensor kernel has a filter_3x3 form only for the NHWGC layouts."
+        yield violation("specialization", "specialization", message, "Use default.")
+
+
+_GEMM = XdlGemmRules(a_vector_dim=2, b_vector_dim=2)
 
 
 KINDS = (
@@ -35,5 +59,14 @@ KINDS = (
         ),
         matrix_unit="mfma",
         cost=Cost(39, 18, 900, 250),
+        rules=(
+            takes.layouts(takes.CHANNELS_LAST),
+            takes.plain_operands,
+            takes.auxiliary_layouts(bias=False),
+            _limits,
+            pipeline.prefetch_stages,
+            _GEMM.check,
+        ),
+        arch_rules=(_GEMM.check_on,),
     ),
 )

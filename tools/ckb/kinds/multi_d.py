@@ -1,20 +1,45 @@
 """Backward weight with an operation fused into the writing of the weight."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from ckb.kinds.base import columns as c
 from ckb.kinds.base.fields import XdlAlgorithm
-from ckb.kinds.base.kind import Cost, Kind
+from ckb.kinds.base.kind import Cost, Kind, Violation, violation
 from ckb.kinds.base.parameters import Accumulator
 from ckb.kinds.base.syntax import DEVICE
 from ckb.kinds.base.template import Template
-from ckb.model import Direction
+from ckb.kinds.rules import signature as takes
+from ckb.kinds.rules.xdl_gemm import (
+    SplitKGemmRules,
+)
+from ckb.model import Direction, Instance, Operation
 
 
 class MultiD(XdlAlgorithm):
     """The backward-weight XDL algorithm, with a second kernel that applies the operation."""
 
     kind: Literal["multi_d"] = "multi_d"
+
+
+def _fused_weight(instance: Instance, _: MultiD) -> Iterator[Violation]:
+    # Otherwise one signature would stand for two of CK's interfaces.
+    if instance.signature.weight.operation is Operation.PASS_THROUGH:
+        yield violation(
+            "fused-operation",
+            "signature.weight.operation",
+            "The multi_d kernel exists to apply an operation to the weight, and none is named.",
+            "Name one, such as scale or bilinear, or use the xdl or two_stage kind.",
+        )
+
+
+class _GemmRules(SplitKGemmRules):
+    def limits_atomic_width(self, instance: Instance) -> bool:
+        # CK narrows the stores to the workspace by itself.
+        return False
+
+
+_GEMM = _GemmRules(a_vector_dim=2, b_vector_dim=2, workspace=True)
 
 
 KINDS = (
@@ -38,5 +63,14 @@ KINDS = (
         ),
         matrix_unit="mfma",
         cost=Cost(40, 18, 1000, 300),
+        rules=(
+            takes.layouts(takes.NHWGC.only(2, 3), takes.GNHWC),
+            takes.USUAL_SPECIALIZATIONS,
+            takes.plain_operands,
+            takes.auxiliary_layouts(bias=False),
+            _fused_weight,
+            _GEMM.check,
+        ),
+        arch_rules=(_GEMM.check_on,),
     ),
 )

@@ -5,6 +5,7 @@ from typing import Literal
 from ckb.kinds.base.kind import Cost, Kind
 from ckb.kinds.base.native import SIGNATURE
 from ckb.kinds.base.template import Template
+from ckb.kinds.rules import signature as takes
 from ckb.model import Algorithm, Direction
 
 
@@ -23,6 +24,7 @@ KINDS = tuple(
         matrix_unit=None,
         native=True,
         cost=Cost(4, 1, 300, 20),
+        rules=(takes.specializations(),),
     )
     for direction in Direction
 )

@@ -1,13 +1,19 @@
 """Backward weight in two kernels: sum in an fp32 workspace, then convert."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from ckb.kinds.base import columns as c
 from ckb.kinds.base.fields import PipelinedXdlAlgorithm, TransposeTransfer
-from ckb.kinds.base.kind import Cost, Kind
+from ckb.kinds.base.kind import Cost, Kind, Violation
 from ckb.kinds.base.syntax import DEVICE
 from ckb.kinds.base.template import Template
-from ckb.model import Direction
+from ckb.kinds.rules import numbers, pipeline
+from ckb.kinds.rules import signature as takes
+from ckb.kinds.rules.xdl_gemm import (
+    PipelinedGemmRules,
+)
+from ckb.model import Direction, Instance
 from ckb.model.base import Count
 
 
@@ -17,6 +23,20 @@ class TwoStage(PipelinedXdlAlgorithm):
     kind: Literal["two_stage"] = "two_stage"
     num_groups_to_merge: Count = 1
     transpose_transfer: TransposeTransfer = TransposeTransfer()
+
+
+def _other_kernels(instance: Instance, algorithm: TwoStage) -> Iterator[Violation]:
+    """The kernels that convert and transpose use the GEMM's tile and its result's cluster."""
+    yield from numbers.merged_groups(algorithm.num_groups_to_merge)
+    tile, cluster = algorithm.thread_block.tile_size, algorithm.transfer.c.thread_cluster_dims
+    if takes.channels_first(instance) and not (tile.m % cluster[1] or tile.n % cluster[3]):
+        for name, run in (("src", tile.n // cluster[3]), ("dst", tile.m // cluster[1])):
+            width = getattr(algorithm.transpose_transfer, f"{name}_scalar_per_vector")
+            path = f"algorithm.transpose_transfer.{name}_scalar_per_vector"
+            yield from numbers.vector_width(path, width, run)
+
+
+_GEMM = PipelinedGemmRules(a_vector_dim=1, b_vector_dim=1, workspace=True)
 
 
 KINDS = (
@@ -41,5 +61,17 @@ KINDS = (
         ),
         matrix_unit="mfma",
         cost=Cost(197, 150, 3300, 2000),
+        rules=(
+            takes.layouts(takes.NHWGC.only(2, 3), takes.CHANNELS_FIRST),
+            takes.USUAL_SPECIALIZATIONS,
+            takes.plain_operands,
+            takes.plain_weight,
+            takes.same_types_to_transpose,
+            takes.one_compute_type,
+            pipeline.block_pipeline,
+            _other_kernels,
+            _GEMM.check,
+        ),
+        arch_rules=(_GEMM.check_on,),
     ),
 )

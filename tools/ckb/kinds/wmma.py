@@ -1,24 +1,32 @@
 """The ops for the WMMA instructions of gfx11 and gfx12, in all three directions."""
 
+from collections.abc import Iterator
+from math import prod
 from typing import Literal
 
 from ckb.kinds.base import columns as c
 from ckb.kinds.base import syntax
 from ckb.kinds.base.fields import Transfer
-from ckb.kinds.base.kind import Cost, Kind
-from ckb.kinds.base.parameters import Fixed, K0PerBlock, field
+from ckb.kinds.base.kind import Cost, Kind, Rule, Violation, violation
+from ckb.kinds.base.parameters import Fixed, K0PerBlock, field, usual_accumulator
 from ckb.kinds.base.syntax import DEVICE, FLAG
 from ckb.kinds.base.template import Template
+from ckb.kinds.rules import functors, matrix, mfma, numbers, pipeline
+from ckb.kinds.rules import signature as takes
+from ckb.kinds.rules.matrix import Tiling
+from ckb.kinds.rules.numbers import by, chips, either
 from ckb.model import (
     Algorithm,
     DataType,
     Direction,
     GemmSpecialization,
+    Instance,
     LoopScheduler,
     Model,
     PipelineVersion,
     ThreadBlock,
 )
+from ckb.model.arch import Family
 from ckb.model.base import Count
 
 
@@ -60,6 +68,88 @@ _GEMM = (
 )
 _LOOP = (c.LOOP_SCHEDULER, field("PipelineVer", "pipeline_version", syntax.GRID_PIPELINE, "v1"))
 
+
+def _tiling(algorithm: Wmma) -> Tiling:
+    gemm = algorithm.gridwise_gemm
+    m = (gemm.m_per_wmma, gemm.m_wmma_per_wave, gemm.k1)
+    n = (gemm.n_per_wmma, gemm.n_wmma_per_wave, gemm.k1)
+    return Tiling.of(algorithm.thread_block, 32, algorithm.transfer, m, n)
+
+
+def _tiling_rule(a_vector_dim: int, b_vector_dim: int) -> Rule:
+    vector_dims = (a_vector_dim,), (b_vector_dim,)
+    return lambda _, algorithm: matrix.check_tiling(_tiling(algorithm), vector_dims)
+
+
+def _instruction(_: Instance, algorithm: Wmma) -> Iterator[Violation]:
+    gemm, depth = algorithm.gridwise_gemm, algorithm.thread_block.tile_size.k
+    path, shape = "algorithm.gridwise_gemm", (gemm.m_per_wmma, gemm.n_per_wmma)
+    if shape != (16, 16):
+        message = f"There is no {by(shape)} WMMA instruction."
+        yield violation("instruction", f"{path}.m_per_wmma", message, "Use 16x16.")
+    pack = 32 if gemm.k1 == 16 else 16
+    if gemm.k1 not in numbers.VECTOR_WIDTHS:
+        message = f"K1 = {gemm.k1} doesn't divide the 16 elements that an instruction takes."
+        yield violation("k-pack", f"{path}.k1", message, f"Use {either(numbers.VECTOR_WIDTHS)}.")
+    elif depth % pack:
+        yield violation(
+            "k-pack",
+            "algorithm.thread_block.tile_size.k",
+            f"At K1 = {gemm.k1} a wave consumes {pack} elements along K at once, which doesn't "
+            f"divide a depth of {depth}.",
+            f"Use a multiple of {pack}.",
+        )
+
+
+def _types(instance: Instance, algorithm: Wmma) -> Iterator[Violation]:
+    a, _, result = instance.signature.gemm
+    if a.compute_type not in (DataType.FP16, DataType.BF16, DataType.INT8):
+        message = f"The wmma kernels can't multiply {a.compute_type}."
+        remedy = "Use fp16, bf16 or int8, or the dl kind."
+        yield violation("data-type", "signature.data_type", message, remedy)
+        return
+    summed = usual_accumulator(a.data_type)
+    shuffled = algorithm.shuffle_type or result.data_type
+    yield from mfma.check_accumulator(a.data_type, algorithm.accumulator_type or summed)
+    path = "algorithm.shuffle_type" if algorithm.shuffle_type else f"signature.{result.role}"
+    found = list(functors.conversion(path, summed, shuffled))
+    yield from found or functors.application(result, shuffled, result.data_type)
+
+
+def _main_loop(_: Instance, algorithm: Wmma) -> Iterator[Violation]:
+    if algorithm.pipeline_version not in (PipelineVersion.V1, PipelineVersion.V2):
+        message = f"The wmma kernels have no pipeline {algorithm.pipeline_version}."
+        yield violation("pipeline", "algorithm.pipeline_version", message, "Use v1 or v2.")
+    if algorithm.loop_scheduler is LoopScheduler.INTERWAVE:
+        message = "The interwave loop leaves a barrier to the block GEMM, and only XDL's has it."
+        yield violation("pipeline", "algorithm.loop_scheduler", message, "Use default.")
+
+
+def _arch(instance: Instance, algorithm: Wmma, family: Family) -> Iterator[Violation]:
+    if family.matrix_unit is None:
+        yield mfma.no_matrix_unit(family)
+    elif family.matrix_unit != "wmma":
+        message = f"{chips(family)} has no WMMA instructions, so CK compiles an empty kernel."
+        yield violation("instruction", "algorithm.kind", message, "Use the xdl kind.")
+    tiling, (a, _, result) = _tiling(algorithm), instance.signature.gemm
+    operands = a.data_type.bytes * sum(
+        tiling.padded_elements(side, side.transfer.lds_transfer.lds_padding)
+        for side in (tiling.m, tiling.n)
+    )
+    shuffled = prod(tiling.shuffle_tile) * (algorithm.shuffle_type or result.data_type).bytes
+    yield from numbers.lds_capacity(max(operands, shuffled), family)
+
+
+_RULES = (
+    takes.plain_operands,
+    takes.same_operand_types,
+    _types,
+    _instruction,
+    _main_loop,
+    pipeline.prefetch_stages,
+)
+
+
 FORWARD = Kind(
     direction=Direction.FORWARD,
     algorithm=Wmma,
@@ -75,6 +165,14 @@ FORWARD = Kind(
     ),
     matrix_unit="wmma",
     cost=Cost(21, 8, 650, 150),
+    rules=(
+        takes.layouts(takes.CHANNELS_LAST),
+        takes.USUAL_SPECIALIZATIONS,
+        takes.auxiliary_layouts(bias=True),
+        _tiling_rule(2, 2),
+        *_RULES,
+    ),
+    arch_rules=(_arch,),
 )
 
 BACKWARD_DATA = Kind(
@@ -92,6 +190,14 @@ BACKWARD_DATA = Kind(
     ),
     matrix_unit="wmma",
     cost=Cost(39, 18, 900, 300),
+    rules=(
+        takes.layouts(takes.PACKED.only(2, 3)),
+        takes.DATA_SPECIALIZATIONS,
+        takes.auxiliary_layouts(bias=False),
+        _tiling_rule(2, 1),
+        *_RULES,
+    ),
+    arch_rules=(_arch,),
 )
 
 BACKWARD_WEIGHT = Kind(
@@ -110,6 +216,14 @@ BACKWARD_WEIGHT = Kind(
     ),
     matrix_unit="wmma",
     cost=Cost(31, 14, 800, 250),
+    rules=(
+        takes.layouts(takes.NHWGC.only(3), takes.GNHWC.only(3)),
+        takes.USUAL_SPECIALIZATIONS,
+        takes.plain_weight,
+        _tiling_rule(1, 1),
+        *_RULES,
+    ),
+    arch_rules=(_arch,),
 )
 
 KINDS = (FORWARD, BACKWARD_DATA, BACKWARD_WEIGHT)

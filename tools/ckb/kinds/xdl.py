@@ -1,14 +1,30 @@
 """CK's classic matrix-core ops, in all three directions."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from ckb.kinds.base import columns as c
 from ckb.kinds.base.fields import TransposeTransfer, XdlAlgorithm
-from ckb.kinds.base.kind import Cost, Kind
+from ckb.kinds.base.kind import Cost, Kind, Violation, violation
 from ckb.kinds.base.parameters import Pads
 from ckb.kinds.base.syntax import DEVICE
 from ckb.kinds.base.template import Template
-from ckb.model import Direction, LoopScheduler
+from ckb.kinds.rules import numbers, pipeline
+from ckb.kinds.rules import signature as takes
+from ckb.kinds.rules.matrix import Tiling
+from ckb.kinds.rules.xdl_gemm import (
+    SplitKGemmRules,
+    XdlGemmRules,
+    tiling_of,
+)
+from ckb.model import (
+    Direction,
+    Instance,
+    LoopScheduler,
+    Operation,
+    Specialization,
+)
 from ckb.model.base import Count
 
 
@@ -20,6 +36,71 @@ class Xdl(XdlAlgorithm):
     loop_scheduler: LoopScheduler = LoopScheduler.DEFAULT
     num_groups_to_merge: Count = 1
     transpose_transfer: TransposeTransfer = TransposeTransfer()
+
+
+class _GemmRules(XdlGemmRules):
+    """Forward and backward data, which can also load A along M, and so skip a transpose."""
+
+    def vector_dims(
+        self, instance: Instance, algorithm: XdlAlgorithm
+    ) -> tuple[Sequence[int], Sequence[int]]:
+        if instance.signature.direction is Direction.FORWARD:
+            along_m = takes.channels_first(instance) or takes.groups_inside(instance)
+        else:
+            along_m = _can_skip_transpose(instance)
+        return (1, 2) if along_m else (2,), (self.b_vector_dim,)
+
+    def tiling(self, instance: Instance, algorithm: XdlAlgorithm) -> Tiling:
+        along_m = algorithm.transfer.a.lds_transfer.src_vector_dim == 1
+        tiling = tiling_of(algorithm)
+        return (
+            replace(tiling, transposed=True)
+            if along_m and _can_skip_transpose(instance)
+            else tiling
+        )
+
+    def limits_atomic_width(self, instance: Instance) -> bool:
+        result = instance.signature.gemm.e
+        return result.role == "input" and result.operation is Operation.PASS_THROUGH
+
+
+def _can_skip_transpose(instance: Instance) -> bool:
+    assert isinstance(instance.algorithm, Xdl)
+    return (
+        instance.specialization is Specialization.FILTER_1X1_STRIDE1_PAD0
+        and instance.algorithm.num_groups_to_merge == 1
+        and takes.channels_first(instance)
+    )
+
+
+def _operand_operations(instance: Instance, _: Xdl) -> Iterator[Violation]:
+    for each in instance.signature.gemm[:2]:
+        if not each.auxiliary_layouts:
+            continue
+        path = f"signature.{each.role}.auxiliary"
+        if takes.channels_first(instance):
+            message = f"CK can't transpose a second {each.role} tensor."
+            yield violation("auxiliary", path, message, "Use a channels-last layout.")
+        elif set(each.auxiliary_layouts) != {each.layout}:
+            message = f"CK has one layout, {each.layout}, for all the {each.role} tensors."
+            yield violation("auxiliary", path, message, "Leave the auxiliary's layout out.")
+
+
+def _merged_groups(instance: Instance, algorithm: Xdl) -> Iterator[Violation]:
+    groups = algorithm.num_groups_to_merge
+    yield from numbers.merged_groups(groups)
+    if groups > 1 and not takes.groups_inside(instance) and not takes.channels_first(instance):
+        yield violation(
+            "merged-groups",
+            "algorithm.num_groups_to_merge",
+            f"CK can't merge {groups} groups in these layouts.",
+            "Use 1, or the NHWGC or NGCHW family of layouts.",
+        )
+
+
+_FORWARD_GEMM = _GemmRules(a_vector_dim=2, b_vector_dim=2)
+_DATA_GEMM = _GemmRules(a_vector_dim=2, b_vector_dim=1)
+_WEIGHT_GEMM = SplitKGemmRules(a_vector_dim=2, b_vector_dim=2)
 
 
 FORWARD = Kind(
@@ -38,6 +119,15 @@ FORWARD = Kind(
     ),
     matrix_unit="mfma",
     cost=Cost(25, 8, 700, 180),
+    rules=(
+        takes.layouts(takes.CHANNELS_LAST, takes.CHANNELS_FIRST),
+        takes.auxiliary_layouts(bias=True),
+        _operand_operations,
+        _merged_groups,
+        pipeline.prefetch_stages,
+        _FORWARD_GEMM.check,
+    ),
+    arch_rules=(_FORWARD_GEMM.check_on,),
 )
 
 BACKWARD_DATA = Kind(
@@ -60,6 +150,16 @@ BACKWARD_DATA = Kind(
     ),
     matrix_unit="mfma",
     cost=Cost(94, 50, 1800, 700),
+    rules=(
+        takes.layouts(takes.PACKED.only(2, 3), takes.CHANNELS_FIRST),
+        takes.DATA_SPECIALIZATIONS,
+        takes.plain_operands,
+        takes.same_operand_types,
+        takes.auxiliary_layouts(bias=False),
+        pipeline.prefetch_stages,
+        _DATA_GEMM.check,
+    ),
+    arch_rules=(_DATA_GEMM.check_on,),
 )
 
 BACKWARD_WEIGHT = Kind(
@@ -78,6 +178,15 @@ BACKWARD_WEIGHT = Kind(
     ),
     matrix_unit="mfma",
     cost=Cost(35, 15, 900, 250),
+    rules=(
+        takes.layouts(takes.NHWGC.only(2, 3), takes.GNHWC, takes.CHANNELS_FIRST),
+        takes.USUAL_SPECIALIZATIONS,
+        takes.plain_operands,
+        takes.plain_weight,
+        takes.same_types_to_transpose,
+        _WEIGHT_GEMM.check,
+    ),
+    arch_rules=(_WEIGHT_GEMM.check_on,),
 )
 
 KINDS = (FORWARD, BACKWARD_DATA, BACKWARD_WEIGHT)

@@ -1,14 +1,22 @@
 """The matrix-core ops that are built on CK's block GEMM pipelines."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from ckb.kinds.base import columns as c
 from ckb.kinds.base.fields import PipelinedXdlAlgorithm
-from ckb.kinds.base.kind import Cost, Kind
+from ckb.kinds.base.kind import Cost, Kind, Violation, violation
 from ckb.kinds.base.parameters import field
 from ckb.kinds.base.syntax import DEVICE, FLAG
 from ckb.kinds.base.template import Template
-from ckb.model import Direction
+from ckb.kinds.rules import pipeline
+from ckb.kinds.rules import signature as takes
+from ckb.kinds.rules.numbers import chips, either
+from ckb.kinds.rules.xdl_gemm import (
+    PipelinedGemmRules,
+)
+from ckb.model import Direction, Instance, PipelineVersion, Scheduler
+from ckb.model.arch import Family
 
 
 class XdlV3(PipelinedXdlAlgorithm):
@@ -16,6 +24,42 @@ class XdlV3(PipelinedXdlAlgorithm):
 
     kind: Literal["xdl_v3"] = "xdl_v3"
     direct_load: bool = False
+
+
+def _direct_load(instance: Instance, algorithm: XdlV3) -> Iterator[Violation]:
+    if not algorithm.direct_load:
+        return
+    version = algorithm.block_gemm_pipeline.pipeline_version
+    scheduler = algorithm.block_gemm_pipeline.scheduler
+    if scheduler is Scheduler.INTERWAVE or version not in (PipelineVersion.V1, PipelineVersion.V4):
+        yield violation(
+            "direct-load",
+            "algorithm.block_gemm_pipeline",
+            f"The {scheduler} pipeline {version} can't load directly into LDS.",
+            "Use intrawave v1 or v4.",
+        )
+    for name, operand in zip("ab", instance.signature.gemm, strict=False):
+        width = getattr(algorithm.transfer, name).lds_transfer.src_scalar_per_vector
+        size = operand.data_type.bytes
+        # CK turns a load of 8 bytes into two of 4.
+        if width * size not in (4, 8, 12, 16):
+            yield violation(
+                "direct-load",
+                f"algorithm.transfer.{name}.lds_transfer.src_scalar_per_vector",
+                f"{width} {operand.data_type} elements are {width * size} bytes, but a direct load "
+                "takes 4, 8, 12 or 16.",
+                f"Use {either(each // size for each in (4, 8, 16))}.",
+            )
+
+
+def _direct_load_on(_: Instance, algorithm: XdlV3, family: Family) -> Iterator[Violation]:
+    if algorithm.direct_load and family.name != "cdna4":
+        message = f"CK loads directly into LDS only on gfx950, and refuses to on {chips(family)}."
+        yield violation("direct-load", "algorithm.direct_load", message, "Turn it off.")
+
+
+_FORWARD_GEMM = PipelinedGemmRules(a_vector_dim=2, b_vector_dim=2)
+_WEIGHT_GEMM = PipelinedGemmRules(a_vector_dim=1, b_vector_dim=1)
 
 
 FORWARD = Kind(
@@ -33,6 +77,20 @@ FORWARD = Kind(
     ),
     matrix_unit="mfma",
     cost=Cost(44, 22, 1000, 350),
+    rules=(
+        takes.layouts(takes.CHANNELS_LAST, takes.CHANNELS_FIRST._replace(weight="GKCYX")),
+        takes.USUAL_SPECIALIZATIONS,
+        takes.plain_operands,
+        takes.one_compute_type,
+        takes.auxiliary_layouts(bias=True),
+        pipeline.block_pipeline,
+        _direct_load,
+        _FORWARD_GEMM.check,
+    ),
+    arch_rules=(
+        _direct_load_on,
+        _FORWARD_GEMM.check_on,
+    ),
 )
 
 BACKWARD_WEIGHT = Kind(
@@ -53,6 +111,16 @@ BACKWARD_WEIGHT = Kind(
     ),
     matrix_unit="mfma",
     cost=Cost(90, 60, 1800, 900),
+    rules=(
+        takes.layouts(takes.NHWGC.only(2, 3), takes.GNHWC),
+        takes.USUAL_SPECIALIZATIONS,
+        takes.plain_operands,
+        takes.plain_weight,
+        takes.one_compute_type,
+        pipeline.block_pipeline,
+        _WEIGHT_GEMM.check,
+    ),
+    arch_rules=(_WEIGHT_GEMM.check_on,),
 )
 
 KINDS = (FORWARD, BACKWARD_WEIGHT)

@@ -6,6 +6,7 @@ from ckb.kinds import KINDS, find_kind, kind_of
 from ckb.kinds.base.kind import Violation, violation
 from ckb.model import Algorithm, Instance, Signature, Specialization
 from ckb.model.arch import Family
+from ckb.validate.common import check_compute_types, check_fields, check_signature
 
 __all__ = ["Violation", "check", "check_on"]
 
@@ -28,10 +29,20 @@ def check_on(instance: Instance, family: Family) -> list[Violation]:
 def _check(
     signature: Signature, algorithm: Algorithm, specialization: Specialization
 ) -> tuple[Violation, ...]:
+    malformed = check_signature(signature)
     kind = find_kind(signature.direction, algorithm.kind)
     if kind is None:
         names = ", ".join(each.name for each in KINDS if each.direction is signature.direction)
         message = f"There is no {algorithm.kind} kernel for {signature.direction}."
-        return (violation("direction", "algorithm.kind", message, f"Use one of {names}."),)
+        return (
+            *malformed,
+            violation("direction", "algorithm.kind", message, f"Use one of {names}."),
+        )
     instance = Instance("checked", signature, algorithm, specialization)
-    return tuple(found for rule in kind.rules for found in rule(instance, algorithm))
+    found = [*check_compute_types(kind, signature), *check_fields(kind, algorithm)]
+    for rule in kind.rules:
+        found += rule(instance, algorithm)
+    if malformed:
+        # What a kind says of a signature that makes no sense would only repeat that.
+        found = [each for each in found if each.path[0] != "signature"]
+    return (*malformed, *dict.fromkeys(found))

@@ -172,6 +172,9 @@ WEIGHT_TRANSFERS = (*operand_transfers(), *shuffle(), STORE_WIDTH)
 SPLIT_K_TRANSFERS = (*operand_transfers(k_batch=True), *shuffle(), STORE_WIDTH)
 
 
-def header(op: str) -> tuple[str]:
-    """The header of one of CK's grouped convolution ops."""
-    return (f"ck/tensor_operation/gpu/device/impl/device_grouped_conv_{op}.hpp",)
+def header(op: str) -> tuple[str, str]:
+    """The header of a grouped convolution op, then that of the functors it leaves out."""
+    return (
+        f"ck/tensor_operation/gpu/device/impl/device_grouped_conv_{op}.hpp",
+        "ck/tensor_operation/gpu/element/combined_element_wise_operation.hpp",
+    )

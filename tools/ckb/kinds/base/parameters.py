@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from ckb.kinds.base.syntax import FLAG, INTEGER, SEQUENCE, TYPE, Syntax
-from ckb.model import DataType, Instance
+from ckb.model import Algorithm, DataType, Instance
 
 Values = Mapping[str, Any]
 
@@ -69,6 +69,7 @@ class Shared(Parameter):
     def __init__(self, name: str, *paths: str) -> None:
         super().__init__(name, INTEGER, *(f"algorithm.{path}" for path in paths))
         self._get = attrgetter(self.sources[0])
+        self.all: Callable[[Algorithm], tuple[int, ...]] = attrgetter(*paths)
 
 
 class Lengths(Parameter):

@@ -1,1 +1,1 @@
-"""The constraints that several kinds share."""
+"""The constraints that several kinds share. A kind lists those that it is subject to."""

@@ -1,0 +1,77 @@
+"""The types for which CK defines its conversions and its fused operations."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ckb.kinds.base.kind import Violation, violation
+from ckb.kinds.rules.numbers import either
+from ckb.model import DataType, Operand, Operation
+
+_CONVERSIONS: Mapping[str, str] = {
+    "fp32": "fp32 fp16 bf16 fp8 bf8 int8",
+    "fp16": "fp32 fp16 bf16 fp8 bf8",
+    "bf16": "fp32 bf16",
+    "fp8": "fp32 fp16 fp8",
+    "bf8": "fp32 fp16 bf8",
+    "int8": "fp32 fp16 bf16 int8 int32",
+    "int32": "fp32 fp16 int8 int32",
+}
+
+_PLAIN = ("fp32", "fp16", "bf16", "int8")
+
+
+def _uniform(arguments: int, types: Sequence[str] = _PLAIN) -> list[str]:
+    return [f"{' '.join([each] * arguments)} -> {each}" for each in types]
+
+
+# Each overload is the type of the value, then those of the auxiliary tensors, then the result.
+# Operations that are missing here are templates that take any types.
+_OVERLOADS: Mapping[Operation, Sequence[str]] = {
+    Operation.CLAMP: [*_uniform(1, (*_PLAIN, "int32")), "fp32 -> fp16", "fp32 -> bf16"],
+    Operation.ADD_CLAMP: [
+        *_uniform(2),
+        "fp32 fp16 -> fp16",
+        "fp32 fp16 -> fp32",
+        "fp32 bf16 -> bf16",
+        "int32 int8 -> int32",
+    ],
+    Operation.BILINEAR: [
+        *_uniform(2),
+        "fp32 fp16 -> fp16",
+        "fp32 bf16 -> bf16",
+        "int32 int8 -> int8",
+    ],
+    Operation.BIAS_BNORM_CLAMP: _uniform(6),
+    Operation.SCALEADD_SCALEADD_RELU: [*_uniform(3, _PLAIN[:3]), "int8 fp32 fp32 -> int8"],
+    Operation.CONV_SCALE: ["fp32 -> fp8"],
+    Operation.CONV_INVSCALE: ["fp32 -> fp8"],
+    Operation.CONV_SCALE_RELU: ["fp32 -> fp8"],
+    Operation.CONV_SCALE_ADD: ["fp32 fp32 -> fp8"],
+    Operation.SCALE_SCALE_PASS: _uniform(1),
+    Operation.SCALE_SCALE_RELU: _uniform(1),
+    Operation.DYNAMIC_UNARY_OP: _uniform(1),
+}
+
+
+def conversion(path: str, source: DataType, target: DataType) -> Iterator[Violation]:
+    """CK can turn one type into the other."""
+    targets = _CONVERSIONS[source.storage].split()
+    if target.storage not in targets:
+        message = f"CK can't convert {source} to {target}."
+        yield violation("conversion", path, message, f"It converts {source} to {either(targets)}.")
+
+
+def application(operand: Operand, source: DataType, target: DataType) -> Iterator[Violation]:
+    """CK can apply the operand's operation to a value of one type, to give the other."""
+    if operand.operation is Operation.PASS_THROUGH:
+        yield from conversion(f"signature.{operand.role}", source, target)
+        return
+    wanted = f"{' '.join([source.storage, *operand.auxiliary_types])} -> {target.storage}"
+    overloads = _OVERLOADS.get(operand.operation, [wanted])
+    if wanted not in overloads:
+        yield violation(
+            "operation-types",
+            f"signature.{operand.role}.operation",
+            f"CK doesn't define {operand.operation} for ({wanted}).",
+            f"It has {either(f'({each})' for each in overloads)}. The first type is the "
+            "algorithm's shuffle_type, where it has one.",
+        )
