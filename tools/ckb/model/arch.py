@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib import resources
-from typing import Literal
+from typing import Any, Literal
 
 from ckb.errors import CkbError
 
@@ -28,6 +28,8 @@ class Family:
     """Whether global memory has an atomic add for a pair of 16-bit floats."""
     bf16_atomics: bool
     features: tuple[str, ...]
+    ck_macros: tuple[str, ...]
+    """What CK's own build defines when it is given only this family."""
     processors: tuple[str, ...]
 
 
@@ -79,13 +81,14 @@ def parse_archs(lists: str | Iterable[str]) -> tuple[Arch, ...]:
     return tuple(dict.fromkeys(map(parse_arch, words)))
 
 
+def _frozen(fact: Any) -> Any:  # noqa: ANN401
+    return tuple(fact) if isinstance(fact, list) else fact
+
+
 _TABLE = json.loads(resources.files(__package__).joinpath("archs.json").read_bytes())
 
 FAMILIES: Mapping[str, Family] = {
-    name: Family(
-        name,
-        **facts | {"features": tuple(facts["features"]), "processors": tuple(facts["processors"])},
-    )
+    name: Family(name, **{key: _frozen(fact) for key, fact in facts.items()})
     for name, facts in _TABLE["families"].items()
 }
 PROCESSORS: Mapping[str, Family] = {

@@ -1,0 +1,72 @@
+"""The targets that users type, declared in their own package from the generator's data."""
+
+load(":gpu_test.bzl", "ckb_gpu_test")
+load(":host_code.bzl", "hip_binary")
+load(":library.bzl", "ckb_library")
+load(":package.bzl", "ckb_headers", "ckb_package")
+load(":refusal.bzl", "refusal")
+load(":shard.bzl", "ckb_instance")
+
+visibility("//rules/...")
+
+def _declare_cc_library(library, cc_library, common):
+    native.filegroup(name = library + ".archive", srcs = [library], output_group = "archive", **common)
+    ckb_headers(name = library + ".include", library = library, **common)
+    cc_library(
+        name = library + ".cc",
+        srcs = [library + ".archive", Label("@ckb_rocm//:hip_runtime")],
+        hdrs = [library + ".include"],
+        includes = [library + ".include"],
+        **common
+    )
+
+# buildifier: disable=unnamed-macro
+def declare_targets(archs, in_catalog, prefix = "", cc_library = None, **common):
+    """Declares a catalog's instances, libraries and packages.
+
+    Args:
+      archs: The generator's struct for each arch.
+      in_catalog: Makes a Label in the generated repository.
+      prefix: Goes before every name, so that two catalogs can share a package.
+      cc_library: The caller's cc_library rule. With it, each library gets a `.cc` target.
+      **common: Attributes for every target, such as `visibility` and `tags`.
+    """
+    packages = []
+    for arch in archs:
+        library, package = prefix + arch.label, "{}package_{}".format(prefix, arch.label)
+        for shard, instances in arch.shards.items():
+            code_object = in_catalog("//{}:{}".format(arch.label, shard))
+            for instance in instances:
+                ckb_instance(name = "{}{}.{}".format(prefix, instance, arch.label), code_object = code_object, **common)
+        if arch.refusal:
+            for name in [library, package]:
+                refusal(name = name, message = arch.refusal, **(common | {"tags": ["manual"]}))
+            continue
+        ckb_library(name = library, deps = [in_catalog("//{}:kernels".format(arch.label))], **common)
+        ckb_package(name = package, library = library, folder = "ckb-" + library, **common)
+        hip_binary(name = library + ".self_test", deps = [Label("//kernels/runtime:self_test"), library], **common)
+        if cc_library:
+            _declare_cc_library(library, cc_library, common)
+        packages.append(package)
+    native.filegroup(name = prefix + "packages", srcs = packages, **common)
+
+def declare_gpu_tests(archs, name, libraries):
+    """Declares a numerical test for each usable (instance, arch), and a suite of them all.
+
+    Args:
+      archs: The generator's struct for each arch.
+      name: The suite's name.
+      libraries: What comes before the arch in the libraries' labels, such as "//kernels:".
+    """
+    tests = []
+    for arch in archs:
+        for shard, instances in arch.shards.items():
+            for instance in [] if shard in arch.known_empty else instances:
+                tests.append("{}.{}.{}".format(name, instance, arch.label))
+                ckb_gpu_test(
+                    name = tests[-1],
+                    arch = arch.target_id,
+                    instance = instance,
+                    self_test = "{}{}.self_test".format(libraries, arch.label),
+                )
+    native.test_suite(name = name, tests = tests)

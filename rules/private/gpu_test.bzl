@@ -1,0 +1,36 @@
+"""A numerical test of one instance on a real GPU."""
+
+load(":archs.bzl", "processor_of")
+
+visibility("//rules/...")
+
+def _string_list_flag_impl(_ctx):
+    return []
+
+string_list_flag = rule(implementation = _string_list_flag_impl, build_setting = config.string_list(flag = True))
+
+def _instance_test_impl(ctx):
+    script = ctx.actions.declare_file(ctx.label.name + ".sh")
+    ctx.actions.write(script, '#!/bin/sh\nexec {} "$@"\n'.format(ctx.executable.self_test.short_path), is_executable = True)
+    runfiles = ctx.runfiles([ctx.executable.self_test]).merge(ctx.attr.self_test[DefaultInfo].default_runfiles)
+    return [DefaultInfo(executable = script, runfiles = runfiles)]
+
+_instance_test = rule(
+    implementation = _instance_test_impl,
+    attrs = {"self_test": attr.label(executable = True, cfg = "target", mandatory = True)},
+    test = True,
+)
+
+def ckb_gpu_test(name, arch, instance, self_test):
+    """Declares a test that Bazel skips unless --@ckb//rules:gpus names the arch's processor."""
+    processor = processor_of(arch)
+    _instance_test(
+        name = name,
+        args = [instance],
+        exec_properties = {"test.gpu": processor},
+        self_test = self_test,
+        target_compatible_with = select({
+            Label("//rules:has_" + processor): [],
+            "//conditions:default": [Label("//rules:missing_gpu")],
+        }),
+    )

@@ -1,0 +1,115 @@
+"""Joins host objects and code objects into a library for one arch or several."""
+
+load(":archs.bzl", "family_of")
+load(":ck_config.bzl", "config_header")
+load(":compile.bzl", "compile_cxx")
+load(":link.bzl", "archive")
+load(":providers.bzl", "CkbLibraryInfo", "HostCodeInfo", "KernelSetInfo")
+load(":python.bzl", "ACTION_ATTRS", "action_args", "run_action")
+load(":toolchain.bzl", "TOOLCHAIN_TYPE")
+
+visibility(["//rules/...", "//tests/..."])
+
+def _output(ctx, path):
+    return ctx.actions.declare_file("{}/{}".format(ctx.label.name, path))
+
+def _kernel_sets(ctx):
+    by_arch = {}
+    for target in ctx.attr.deps:
+        for kernel_set in target[CkbLibraryInfo].kernel_sets if CkbLibraryInfo in target else [target[KernelSetInfo]]:
+            if by_arch and kernel_set.catalog != by_arch.values()[0].catalog:
+                fail("{} is from another catalog than {}.".format(target.label, ctx.attr.deps[0].label), attr = "deps")
+            by_arch[kernel_set.arch] = kernel_set
+    return [by_arch[arch] for arch in sorted(by_arch)]
+
+def _join(ctx, code_objects):
+    toolchain = ctx.toolchains[TOOLCHAIN_TYPE]
+    shard = code_objects[0].shard
+    output = _output(ctx, "objects/{}.o".format(shard.name))
+    args = action_args(ctx)
+    args.add("--llvm-bin", toolchain.llvm["clang++"].dirname)
+    args.add("--host-object", shard.host_object)
+    args.add("--out", output)
+    for info in code_objects:
+        args.add_all("--code-object", [info.arch, info.code_object])
+    run_action(
+        ctx,
+        "join",
+        args,
+        # With the reports as inputs, nothing that fails inspection can reach a library.
+        inputs = depset(
+            [shard.host_object] + [file for info in code_objects for file in (info.code_object, info.report)],
+            transitive = [toolchain.programs],
+        ),
+        outputs = [output],
+        mnemonic = "CkbJoin",
+        progress_message = "Joining {} with its device code".format(shard.name),
+    )
+    return output
+
+def _index(ctx, plans):
+    source = _output(ctx, "objects/index.cpp")
+    args = action_args(ctx).add_all(plans, before_each = "--plan").add("--out", source)
+    run_action(ctx, "index", args, inputs = depset(plans), outputs = [source], mnemonic = "CkbIndex")
+    output = _output(ctx, "objects/index.o")
+    return compile_cxx(ctx, source = source, output = output, deps = ctx.attr._api[HostCodeInfo], mnemonic = "CkbIndex")
+
+def _manifest(ctx, plans, reports):
+    manifest = _output(ctx, "manifest.json")
+    args = action_args(ctx)
+    args.add_all(plans, before_each = "--plan")
+    args.add_all(reports, before_each = "--report")
+    args.add("--toolchain", json.encode(ctx.toolchains[TOOLCHAIN_TYPE].versions))
+    args.add("--ck", ctx.file._ck_origin)
+    args.add("--out", manifest)
+    inputs = depset(plans + reports + [ctx.file._ck_origin])
+    run_action(ctx, "manifest", args, inputs = inputs, outputs = [manifest], mnemonic = "CkbManifest")
+    return manifest
+
+def _ckb_library_impl(ctx):
+    kernel_sets = _kernel_sets(ctx)
+    archs = [kernel_set.arch for kernel_set in kernel_sets]
+    plans = [kernel_set.plan for kernel_set in kernel_sets]
+    code_objects = [info for kernel_set in kernel_sets for info in kernel_set.code_objects]
+    by_shard = {}
+    for info in code_objects:
+        by_shard.setdefault(info.shard.name, []).append(info)
+
+    objects = depset(
+        [_join(ctx, infos) for infos in by_shard.values()] + [_index(ctx, plans)],
+        transitive = [kernel_set.bindings for kernel_set in kernel_sets] + [ctx.attr._runtime[HostCodeInfo].objects],
+    )
+    static_library = archive(ctx, _output(ctx, "libckb.a"), objects)
+    manifest = _manifest(ctx, plans, [info.report for info in code_objects])
+    config = _output(ctx, "include/ck/config.h")
+    ctx.actions.write(config, config_header(sorted({macro: None for arch in archs for macro in family_of(arch).ck_macros})))
+
+    api = ctx.attr._api[HostCodeInfo]
+    return [
+        DefaultInfo(files = depset([static_library, manifest])),
+        CkbLibraryInfo(archive = static_library, archs = archs, config_header = config, kernel_sets = kernel_sets, manifest = manifest),
+        HostCodeInfo(headers = api.headers, includes = api.includes, objects = depset([static_library])),
+        OutputGroupInfo(
+            archive = [static_library],
+            code_objects = [info.code_object for info in code_objects],
+            host_ir = [infos[0].shard.host_ir for infos in by_shard.values()],
+            manifest = [manifest],
+        ),
+    ]
+
+ckb_library = rule(
+    implementation = _ckb_library_impl,
+    doc = "libckb.a and manifest.json for all the archs of its `deps`. It compiles no kernel again.",
+    attrs = ACTION_ATTRS | {
+        "deps": attr.label_list(
+            allow_empty = False,
+            mandatory = True,
+            providers = [[CkbLibraryInfo], [KernelSetInfo]],
+            doc = "Libraries of one catalog, such as `:gfx90a` and `:gfx942`.",
+        ),
+        "_api": attr.label(default = "//kernels/runtime:headers"),
+        "_ck_origin": attr.label(default = "@ckb_ck//:origin.json", allow_single_file = True),
+        "_runtime": attr.label(default = "//kernels/runtime"),
+    },
+    toolchains = [TOOLCHAIN_TYPE],
+)

@@ -1,0 +1,11 @@
+"""The repository that gives Starlark the generator's arch table."""
+
+visibility("private")
+
+def _archs_repository_impl(rctx):
+    table = json.decode(rctx.read(Label("//tools/ckb:model/archs.json")))
+    processors = {name: family for family in table["families"].values() for name in family["processors"]}
+    rctx.file("BUILD.bazel")
+    rctx.file("table.bzl", "PROCESSORS = {}\n".format(repr(processors)))
+
+archs_repository = repository_rule(implementation = _archs_repository_impl)

@@ -1,0 +1,39 @@
+package(default_visibility = ["//visibility:public"])
+
+exports_files([
+    "LICENSE",
+    "origin.json",
+])
+
+filegroup(
+    name = "headers",
+    srcs = ["LICENSE"] + glob(
+        [
+            "configured/**",
+            "include/**",
+            "library/include/**",
+        ],
+        # A tree that was built in place must not bring its own configuration.
+        exclude = ["include/ck/config.h"],
+    ),
+)
+
+filegroup(
+    name = "instance_library",
+    srcs = glob(["library/src/**"]),
+)
+
+filegroup(
+    name = "all",
+    srcs = [
+        ":headers",
+        ":instance_library",
+    ] + glob(
+        [
+            "client_example/**",
+            "cmake/**",
+            "experimental/builder/include/**",
+        ],
+        allow_empty = True,
+    ),
+)

@@ -1,0 +1,17 @@
+exports_files(["bin/cmake"])
+
+filegroup(
+    name = "files",
+    srcs = [
+        "bin/cmake",
+        "bin/ninja",
+    ] + glob(
+        [
+            "lib/*.so.*",
+            "share/cmake-*/Modules/**",
+            "share/cmake-*/Templates/**",
+        ],
+        exclude = ["**/* *"],
+    ),
+    visibility = ["//visibility:public"],
+)

@@ -1,0 +1,7 @@
+exports_files(["bin/python3"])
+
+filegroup(
+    name = "files",
+    srcs = ["bin/python3"] + glob(["lib/**"]),
+    visibility = ["//visibility:public"],
+)

@@ -1,0 +1,65 @@
+"""The real compiler and CK, for tests declared with `hip = True`."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from ckb.model.arch import parse_arch
+
+CK_ROOT = Path(os.environ["CKB_CK_ROOT"])
+ROCM = Path(os.environ["CKB_TEST_ROCM"])
+HIPCC = ROCM / "hipcc"
+OBJDUMP = ROCM / "llvm/bin/llvm-objdump"
+HIP_RUNTIME = next(ROCM.glob("runtime/libamdhip64.so.*"))
+DESCRIPTION = json.loads((ROCM / "toolchain.json").read_text())
+
+# With these, HIPCC and clang++ compile and link with nothing from the host.
+HERMETIC_FLAGS = [
+    "--target=x86_64-unknown-linux-gnu",
+    "--no-default-config",
+    f"--sysroot={ROCM}/sysroot",
+    f"-resource-dir={ROCM}/llvm/resource",
+    f"--ld-path={ROCM}/llvm/bin/ld.lld",
+    "--rtlib=libgcc",
+    "--unwindlib=libgcc",
+    "-Wno-unused-command-line-argument",
+]
+LINK_FLAGS = [
+    str(HIP_RUNTIME),
+    f"-Wl,-rpath,{HIP_RUNTIME.parent}",
+    "-Wl,--allow-shlib-undefined",
+    "-pthread",
+    "-ldl",
+]
+
+
+def _run(*command, check=True):
+    environment = os.environ | {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+    result = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, env=environment
+    )
+    assert result.returncode == 0 or not check, result.stderr[-4000:]
+    return result
+
+
+def hipcc(*args, arch="gfx942", check=True):
+    """Compile HIP sources with CK's flags and headers."""
+    return _run(
+        *(HIPCC, f"--offload-arch={arch}", *HERMETIC_FLAGS, *DESCRIPTION["flags"]),
+        *("-std=c++20", "-fPIC", "-O3", "-DNDEBUG", "-w"),
+        *(f"-D{macro}=1" for macro in parse_arch(arch).family.ck_macros),
+        *(f"-I{CK_ROOT / folder}" for folder in ("configured", "include", "library/include")),
+        *("-x", "hip", *args),
+        check=check,
+    )
+
+
+def link(*args):
+    """Compile plain C++, if any, and link it with the real HIP runtime."""
+    return llvm("clang++", *HERMETIC_FLAGS, "-std=c++20", *args, *LINK_FLAGS)
+
+
+def llvm(tool, *args, check=True):
+    """Run one of the toolchain's LLVM programs."""
+    return _run(ROCM / "llvm/bin" / tool, *args, check=check)

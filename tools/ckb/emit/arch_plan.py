@@ -1,0 +1,87 @@
+"""What one arch gets from a catalog, and the JSON that tells the build's actions about it."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from ckb.describe import Description
+from ckb.emit.sources import ShardSource, bind_symbol, create_symbol, fp8_format
+from ckb.kinds import kind_of, signature_literal
+from ckb.model import Instance
+from ckb.model.arch import Arch
+from ckb.plan.policy import Policy, decide
+from ckb.plan.shards import Shard
+
+
+class ArchPlan:
+    """The shards of a catalog, sorted by one arch's verdict."""
+
+    def __init__(self, arch: Arch, shards: Iterable[Shard], policy: Policy) -> None:
+        self.arch, self.policy = arch, policy
+        self.usable: list[ShardSource] = []
+        self.known_empty: list[ShardSource] = []
+        self.skipped: list[Instance] = []
+        for shard in shards:
+            verdict = decide(shard.instances[0], arch, policy)
+            source = ShardSource(shard, fp8_format(shard.instances[0].signature, arch))
+            if verdict.built:
+                (self.usable if verdict.usable else self.known_empty).append(source)
+            else:
+                self.skipped += shard.instances
+
+    @property
+    def built(self) -> list[ShardSource]:
+        """The shards that get a target."""
+        return self.usable + self.known_empty
+
+    @property
+    def refusal(self) -> str:
+        """Why the arch gets no library, or nothing if it gets one."""
+        if self.usable:
+            return ""
+        first = self.skipped[0] if self.skipped else self.known_empty[0].shard.instances[0]
+        reason = decide(first, self.arch, self.policy).reason
+        return f"No instance is usable on {self.arch}. For {first.name}: {reason}"
+
+    def to_json(self, **header: object) -> str:
+        """The input of the index and the manifest, with one instance a line."""
+        built = [
+            self._built(each, source) for source in self.built for each in source.shard.instances
+        ]
+        lists = {"instances": built, "skipped": [self._entry(each) for each in self.skipped]}
+        fields = {"arch": str(self.arch), "policy": self.policy, **header}
+        lines = [f'"{key}": {json.dumps(value)}' for key, value in fields.items()]
+        for key, entries in lists.items():
+            rows = map(json.dumps, sorted(entries, key=lambda entry: entry["name"]))
+            lines.append(f'"{key}": [\n' + ",\n".join(rows) + "\n]")
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+    def _entry(self, instance: Instance) -> dict[str, Any]:
+        verdict = decide(instance, self.arch, self.policy)
+        return {
+            "name": instance.name,
+            "arch": str(self.arch),
+            "kind": instance.algorithm.kind,
+            "direction": instance.signature.direction,
+            "usable": verdict.usable,
+            "reason": verdict.reason,
+        }
+
+    def _built(self, instance: Instance, source: ShardSource) -> dict[str, Any]:
+        kind, signature = kind_of(instance), instance.signature
+        return self._entry(instance) | {
+            "signature": signature.slug,
+            "spatial_dim": signature.spatial_dim,
+            "data_type": signature.data_type,
+            "fp8_format": source.fp8,
+            "brief": Description(instance).brief(),
+            "ck_type": kind.cpp_type(instance),
+            "factories": [asdict(slot) for slot in instance.factories],
+            "shard": source.name,
+            "linkage": {
+                "create": create_symbol(instance, source.fp8),
+                "bind": None if kind.native else bind_symbol(signature, source.fp8),
+                "signature": signature_literal(signature),
+            },
+        }

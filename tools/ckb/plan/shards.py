@@ -1,0 +1,103 @@
+"""Which instances share a compile.
+
+Relatives share most of their template instantiations, so together they cost a fraction of what
+they cost alone. Membership follows from the instances themselves, never from their position or
+from the archs asked for: an edit moves only relatives, and every arch can share a host pass.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ckb.errors import CkbError
+from ckb.kinds import Kind, kind_of
+from ckb.model import Instance
+from ckb.model.arch import FAMILIES, Arch
+from ckb.plan.policy import Policy, decide
+
+DEFAULT_SHARD_SIZE = 12
+_MEMORY_LIMIT_MB = 3072
+
+Key = Callable[[Instance], Hashable]
+
+# A group that is too large is split by each of these in turn, the least related first.
+_SPLITS: tuple[Key, ...] = (
+    lambda instance: instance.signature.gemm.e.operation,
+    lambda instance: instance.signature.spatial_dim,
+    lambda instance: instance.signature,
+    lambda instance: instance.specialization,
+)
+_ONE_OF_EACH_FAMILY = tuple(Arch(family.processors[0]) for family in FAMILIES.values())
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Instances of one algorithm, on which each arch passes one verdict for all."""
+
+    instances: tuple[Instance, ...]
+
+    @cached_property
+    def kind(self) -> Kind:
+        """The kind of all its instances."""
+        return kind_of(self.instances[0])
+
+    @cached_property
+    def name(self) -> str:
+        """A name that changes only with its instances' C++ types."""
+        digests = " ".join(sorted(instance.digest for instance in self.instances))
+        suffix = hashlib.sha256(digests.encode()).hexdigest()[:12]
+        return f"{self.kind.direction}_{self.kind.name}_{suffix}"
+
+    @property
+    def uses_fp8(self) -> bool:
+        """Whether its C++ types, and so its host pass, depend on the arch's FP8 format."""
+        return self.instances[0].signature.uses_fp8
+
+    @property
+    def memory_mb(self) -> int:
+        """The estimated peak memory of a device pass."""
+        return self.kind.cost.first_mb + self.kind.cost.further_mb * (
+            _type_count(self.instances) - 1
+        )
+
+
+def make_shards(
+    instances: Iterable[Instance], policy: Policy, size: int = DEFAULT_SHARD_SIZE
+) -> list[Shard]:
+    """Put each instance in one shard. Two names for one C++ type always share theirs."""
+    if size < 1:
+        raise CkbError(f"the shard size is {size}, but it must be at least 1.")
+
+    def relatives(instance: Instance) -> Hashable:
+        signature = instance.signature
+        types = tuple((each.data_type, each.compute_type) for each in signature.gemm)
+        fates = tuple(decide(instance, arch, policy)[:2] for arch in _ONE_OF_EACH_FAMILY)
+        return signature.direction, instance.algorithm, types, signature.uses_fp8, fates
+
+    ordered = sorted(instances, key=lambda instance: instance.name)
+    shards = (shard for group in _groups(ordered, relatives) for shard in _split(group, size))
+    return sorted(shards, key=lambda shard: shard.name)
+
+
+def _split(
+    group: tuple[Instance, ...], size: int, keys: Sequence[Key] = _SPLITS
+) -> Iterator[Shard]:
+    shard = Shard(group)
+    if not keys or (_type_count(group) <= size and shard.memory_mb <= _MEMORY_LIMIT_MB):
+        yield shard
+    else:
+        for part in _groups(group, keys[0]):
+            yield from _split(part, size, keys[1:])
+
+
+def _groups(instances: Iterable[Instance], key: Key) -> list[tuple[Instance, ...]]:
+    groups = defaultdict(list)
+    for instance in instances:
+        groups[key(instance)].append(instance)
+    return [tuple(group) for group in groups.values()]
+
+
+def _type_count(instances: Iterable[Instance]) -> int:
+    return len({(instance.signature, instance.specialization) for instance in instances})

@@ -1,0 +1,95 @@
+"""Reads an AMDGPU code object: its target, and what each kernel holds and uses."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgpack
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import NoteSection, SymbolTableSection
+
+_NT_AMDGPU_METADATA = 32
+_FUNCTION = re.compile(r"^<(.+)>:\n((?:\t.*\n)*)", re.MULTILINE)
+_STORE = re.compile(r"^\t(?:buffer|global|flat)_(?:store|atomic)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One kernel. CK compiles its body away, without a word, on an arch that it doesn't suit."""
+
+    name: str
+    empty: bool
+    """Whether it writes nothing to global memory, and so can have no effect."""
+    size_bytes: int
+    mfma_instructions: int
+    wmma_instructions: int
+    vgprs: int
+    agprs: int
+    sgprs: int
+    vgpr_spills: int
+    sgpr_spills: int
+    lds_bytes: int
+    scratch_bytes: int
+    wave_size: int
+    max_block_size: int
+    argument_sizes: tuple[int, ...]
+
+    def is_real(self, matrix_unit: str | None) -> bool:
+        """Whether it does work, on the matrix unit if one is named."""
+        counts = {"mfma": self.mfma_instructions, "wmma": self.wmma_instructions}
+        return not self.empty and (matrix_unit is None or counts.get(matrix_unit, 0) > 0)
+
+
+def read_target(path: Path) -> str:
+    """The target ID that a code object was compiled for."""
+    return str(_metadata(path)["amdhsa.target"]).removeprefix("amdgcn-amd-amdhsa--")
+
+
+def read_kernels(path: Path, objdump: Path) -> list[Kernel]:
+    """Every kernel of a code object, by name."""
+    command = (objdump, "--disassemble", "--no-show-raw-insn", "--no-leading-addr", path)
+    listing = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    code = dict(_FUNCTION.findall(listing))
+    sizes = _function_sizes(path)
+    entries = sorted(_metadata(path)["amdhsa.kernels"], key=lambda entry: entry[".name"])
+    return [_kernel(entry, code[entry[".name"]], sizes[entry[".name"]]) for entry in entries]
+
+
+def _kernel(entry: dict[str, Any], code: str, size: int) -> Kernel:
+    arguments = entry.get(".args", ())
+    return Kernel(
+        name=entry[".name"],
+        empty=not _STORE.search(code),
+        size_bytes=size,
+        mfma_instructions=code.count("\tv_mfma"),
+        wmma_instructions=code.count("\tv_wmma"),
+        vgprs=entry[".vgpr_count"],
+        agprs=entry.get(".agpr_count", 0),
+        sgprs=entry[".sgpr_count"],
+        vgpr_spills=entry[".vgpr_spill_count"],
+        sgpr_spills=entry[".sgpr_spill_count"],
+        lds_bytes=entry[".group_segment_fixed_size"],
+        scratch_bytes=entry[".private_segment_fixed_size"],
+        wave_size=entry[".wavefront_size"],
+        max_block_size=entry[".max_flat_workgroup_size"],
+        argument_sizes=tuple(
+            each[".size"] for each in arguments if not each[".value_kind"].startswith("hidden_")
+        ),
+    )
+
+
+def _metadata(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        notes = ELFFile(file).get_section_by_name(".note")
+        assert isinstance(notes, NoteSection)
+        note = next(note for note in notes.iter_notes() if note["n_type"] == _NT_AMDGPU_METADATA)
+        return dict(msgpack.unpackb(note["n_descdata"]))
+
+
+def _function_sizes(path: Path) -> dict[str, int]:
+    with path.open("rb") as file:
+        symbols = ELFFile(file).get_section_by_name(".dynsym")
+        assert isinstance(symbols, SymbolTableSection)
+        return {symbol.name: symbol["st_size"] for symbol in symbols.iter_symbols()}

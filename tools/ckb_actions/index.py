@@ -1,0 +1,41 @@
+"""Writes a library's table of contents, as C++ data."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ckb_actions import command_line
+from ckb_actions.templating import render
+
+
+def index_source(plans: Iterable[dict[str, Any]]) -> str:
+    """One record for each usable instance and FP8 format, with all the archs that have it."""
+    by_symbol: dict[str, dict[str, Any]] = {}
+    for plan in plans:
+        for entry in plan["instances"]:
+            if entry["usable"]:
+                record = by_symbol.setdefault(entry["linkage"]["create"], entry | {"archs": []})
+                record["archs"].append(plan["arch"])
+    records = sorted(by_symbol.values(), key=lambda each: (each["name"], each["linkage"]["create"]))
+
+    factories = defaultdict(list)
+    for number, record in enumerate(records):
+        for slot in record["factories"]:
+            factories[slot["function"]].append((slot["position"], number, slot["condition"]))
+    signatures = {each["signature"]: each["linkage"]["signature"] for each in records}
+    return render("index.cpp", records=records, signatures=signatures, factories=factories)
+
+
+def main() -> None:
+    """Write the index of some archs' plans."""
+    parser = command_line.parser(__doc__)
+    parser.add_argument("--plan", type=Path, action="append", required=True)
+    parser.add_argument("--out", type=Path, required=True)
+    options = parser.parse_args()
+    options.out.write_text(index_source(json.loads(path.read_bytes()) for path in options.plan))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""Fails unless every instance of a shard has a real kernel for the arch, and reports them."""
+
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from ckb_actions import command_line
+from ckb_actions.code_object import Kernel, read_kernels, read_target
+from ckb_actions.host_object import kernels_by_instance
+
+
+def find_faults(
+    launched: Mapping[str, set[str]], kernels: Mapping[str, Kernel], matrix_unit: str | None
+) -> Iterator[str]:
+    """One sentence for each instance that would fail to launch, or would compute nothing."""
+    wanted = f" with v_{matrix_unit} instructions" if matrix_unit else ""
+    for instance, names in sorted(launched.items()):
+        if missing := names - kernels.keys():
+            yield f"{instance} launches a kernel that the device pass left out: {min(missing)}"
+        elif not any(kernels[name].is_real(matrix_unit) for name in names):
+            empty = sum(kernels[name].empty for name in names)
+            yield (
+                f"{instance} has no real kernel{wanted}: {empty} of its {len(names)} are empty. "
+                "CK compiles an instance away on an arch that it doesn't suit."
+            )
+
+
+def main() -> None:
+    """Inspect one code object."""
+    parser = command_line.parser(__doc__)
+    parser.add_argument("--arch", required=True)
+    for name in ("--code-object", "--host-object", "--objdump", "--out"):
+        parser.add_argument(name, type=Path, required=True)
+    parser.add_argument("--matrix-unit", help="the instructions that each instance must have")
+    parser.add_argument("--known-empty", action="store_true", help="report, but don't judge")
+    options = parser.parse_args()
+
+    if (target := read_target(options.code_object)) != options.arch:
+        sys.exit(f"{options.code_object} holds code for {target}, not {options.arch}.")
+    kernels = {each.name: each for each in read_kernels(options.code_object, options.objdump)}
+    launched = kernels_by_instance(options.host_object)
+    if not launched:
+        sys.exit(f"{options.host_object} defines no instance.")
+    faults = [] if options.known_empty else find_faults(launched, kernels, options.matrix_unit)
+    if message := "\n".join(f"{options.arch}: {fault}" for fault in faults):
+        sys.exit(message)
+
+    instances = {
+        instance: [asdict(kernels[name]) for name in sorted(names)]
+        for instance, names in sorted(launched.items())
+    }
+    options.out.write_text(json.dumps({"arch": target, "instances": instances}, indent=2))
+
+
+if __name__ == "__main__":
+    main()

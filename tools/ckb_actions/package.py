@@ -1,0 +1,78 @@
+"""Packs a library as a .tar.gz whose bytes depend only on its contents."""
+
+import gzip
+import hashlib
+import io
+import json
+import tarfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ckb_actions import command_line, headers
+from ckb_actions.templating import render
+
+Contents = Mapping[str, Path | bytes]
+
+_EXECUTABLE = ("bin/ckb-self-test", "lib/libckb.so")
+_DROP_IN_ARCHIVE = {"lib/libdevice_conv_operations.a": "libckb.a"}
+
+
+def build_system_files(manifest: dict[str, Any]) -> dict[str, bytes]:
+    """The CMake and pkg-config files. CK's own package name is claimed only by a drop-in."""
+    texts = {"lib/pkgconfig/ckb.pc": render("ckb.pc", **manifest)}
+    versions = {"ckb": manifest["ckb_version"]}
+    if manifest["drop_in"]:
+        versions["composable_kernel"] = manifest["ck"]["version"]
+    for name, version in versions.items():
+        stem = f"lib/cmake/{name}/{name}-config"
+        texts[f"{stem}.cmake"] = render(f"{name}-config.cmake", **manifest)
+        texts[f"{stem}-version.cmake"] = render("config-version.cmake", version=version)
+    return {path: text.encode() for path, text in texts.items()}
+
+
+def write_package(out: Path, folder: str, contents: Contents, manifest: dict[str, Any]) -> None:
+    """Write the archive, adding the checksum of every other file to its manifest."""
+    checksums = {}
+    with (
+        out.open("wb") as file,
+        gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as compressed,
+        tarfile.open(fileobj=compressed, mode="w") as tar,
+    ):
+
+        def add(path: str, data: bytes) -> None:
+            member = tarfile.TarInfo(f"{folder}/{path}")
+            member.size, member.mode = len(data), 0o755 if path in _EXECUTABLE else 0o644
+            tar.addfile(member, io.BytesIO(data))
+
+        for path, source in sorted(contents.items()):
+            data = source if isinstance(source, bytes) else source.read_bytes()
+            checksums[path] = hashlib.sha256(data).hexdigest()
+            add(path, data)
+        for path, target in _DROP_IN_ARCHIVE.items() if manifest["drop_in"] else ():
+            link = tarfile.TarInfo(f"{folder}/{path}")
+            link.type, link.linkname = tarfile.SYMTYPE, target
+            tar.addfile(link)
+        add("manifest.json", json.dumps(manifest | {"sha256": checksums}, indent=2).encode())
+
+
+def main() -> None:
+    """Write one package."""
+    parser = command_line.parser(__doc__)
+    headers.add_options(parser)
+    parser.add_argument("--file", nargs=2, action="append", metavar=("DESTINATION", "SOURCE"))
+    parser.add_argument("--manifest", type=Path, required=True)
+    parser.add_argument("--folder", required=True)
+    parser.add_argument("--out", type=Path, required=True)
+    options = parser.parse_args()
+    manifest = json.loads(options.manifest.read_bytes())
+    contents: Contents = {
+        **{f"include/{name}": path for name, path in headers.by_include_path(options).items()},
+        **{destination: Path(source) for destination, source in options.file},
+        **build_system_files(manifest),
+    }
+    write_package(options.out, options.folder, contents, manifest)
+
+
+if __name__ == "__main__":
+    main()

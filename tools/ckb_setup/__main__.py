@@ -1,0 +1,7 @@
+"""`python3 -m ckb_setup`."""
+
+import sys
+
+from ckb_setup.cli import main
+
+sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,57 @@
+"""The command line of set-up, for the wrapper, the repository rules and CI."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from ckb_setup import bazel
+from ckb_setup.ck import CK
+from ckb_setup.developer_tools import CMAKE, LINTERS
+from ckb_setup.process import SetupError, say
+from ckb_setup.python import PYTHON, TEST_PACKAGES
+from ckb_setup.rocm import ROCM
+from ckb_setup.sysroot import SYSROOT
+
+_COMPONENTS = {c.name: c for c in (CK, CMAKE, LINTERS, PYTHON, ROCM, SYSROOT, TEST_PACKAGES)}
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Run a command, and return its exit status."""
+    # Unwind on SIGTERM as on Ctrl-C, so that partial folders are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        if arguments and arguments[0] == "bazel":
+            command = bazel.command_line(arguments[1:])
+            os.execv(command[0], command)
+        options = _parser().parse_args(arguments)
+        options.run(options)
+    except (SetupError, OSError) as error:
+        say(f"set-up failed: {error}")
+        return 1
+    except KeyboardInterrupt:
+        say("set-up was interrupted. Run the command again to resume it.")
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="ckb_setup", description=sys.modules[__name__].__doc__)
+    commands = parser.add_subparsers(required=True)
+    commands.add_parser("bazel", help="install Bazel and run it with the remaining arguments")
+    install = commands.add_parser("install", help="install a component and print its folder")
+    install.add_argument("component", choices=_COMPONENTS)
+    install.set_defaults(run=lambda options: print(_COMPONENTS[options.component].install()))
+    link = commands.add_parser("link", help="install a component and link it into a folder")
+    link.add_argument("component", choices=_COMPONENTS)
+    link.add_argument("folder", type=Path)
+    link.set_defaults(run=lambda options: _link(options.component, options.folder))
+    return parser
+
+
+def _link(component: str, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for entry in _COMPONENTS[component].install().iterdir():
+        (folder / entry.name).symlink_to(entry)

@@ -1,0 +1,66 @@
+"""Unpacking Debian packages without root, through a private apt state."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from ckb_setup import pins
+from ckb_setup.process import SetupError, run, say
+
+_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+# Read after the host's own configuration, which may hold a proxy. The hooks there need root.
+_CONFIGURATION = """\
+Dir::Etc::SourceList "{state}/sources.list";
+Dir::Etc::SourceParts "{state}/none";
+Dir::Etc::PreferencesParts "{state}/none";
+Dir::State::Lists "{state}/lists";
+Dir::State::Status "/dev/null";
+Dir::Cache "{state}/cache";
+APT::Default-Release "";
+APT::Update::Error-Mode "any";
+#clear APT::Update::Pre-Invoke;
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+"""
+
+
+def unpack(packages: Iterable[str], into: Path, scratch: Path) -> dict[str, str]:
+    """Unpack packages, without their dependencies, and return the version of each."""
+    state = scratch / "apt"
+    for folder in ("none", "lists/partial", "cache/archives/partial", "debs"):
+        (state / folder).mkdir(parents=True)
+    (state / "apt.conf").write_text(_CONFIGURATION.format(state=state))
+    (state / "sources.list").write_text(
+        f"deb [arch=amd64 signed-by={_KEYRING}] {_mirror()} {pins.DEBIAN_SUITE} main\n"
+    )
+    say(f"  fetching from Debian {pins.DEBIAN_SUITE}")
+    run("apt-get", "-c", state / "apt.conf", "update")
+    run("apt-get", "-c", state / "apt.conf", "download", *packages, cwd=state / "debs")
+    versions = {}
+    for archive in sorted((state / "debs").iterdir()):
+        run("dpkg-deb", "--extract", archive, into)
+        name, version = run("dpkg-deb", "--show", archive).split()
+        versions[name] = version
+    return versions
+
+
+def require_at_least(package: str, version: str, floor: str) -> None:
+    """Refuse a package that is older than the one ckb was tested with."""
+    try:
+        run("dpkg", "--compare-versions", version, "ge", floor)
+    except SetupError as error:
+        raise SetupError(f"the mirror has {package} {version}, but ckb needs {floor}") from error
+
+
+def _mirror() -> str:
+    if setting := os.environ.get("CKB_DEBIAN_MIRROR"):
+        return setting
+    listing = run("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)")
+    for uri in listing.split():
+        if uri.rstrip("/").endswith(("/debian", "/debian.list")):
+            return uri
+    raise SetupError(
+        "apt has no Debian mirror to fetch hipcc from. Set CKB_DEBIAN_MIRROR to one, "
+        "or ROCM_PATH to an installed ROCm."
+    )

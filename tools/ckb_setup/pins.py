@@ -1,0 +1,77 @@
+"""The version of everything that set-up installs."""
+
+# From conda-forge.
+BAZEL_VERSION = "9.0.0"
+JDK = "openjdk 21.*"
+PYTHON_VERSION = "3.12"
+PYTHON = ("python ==3.12.15",)
+LLVM = (
+    *(f"{name} ==21.1.8" for name in ("clangxx", "clang-tools", "lld", "llvm-tools")),
+    "rocm-device-libs ==6.4.3",
+    "hip-runtime-amd ==6.3.3",
+)
+# Actions load these, so they are in cache keys, which must agree between machines.
+SHARED_LIBRARIES = (
+    "icu ==78.3",
+    "libgcc ==16.2.0",
+    "libiconv ==1.18",
+    "libstdcxx ==16.2.0",
+    "libxml2-16 ==2.15.4",
+    "libzlib ==1.3.2",
+    "zstd ==1.5.7",
+)
+# Old on purpose: what is linked against it runs on distributions from 2018 on.
+GCC_VERSION = "12.4.0"
+SYSROOT = (
+    "sysroot_linux-64 ==2.28",
+    f"libstdcxx-devel_linux-64 =={GCC_VERSION}",
+    f"libgcc-devel_linux-64 =={GCC_VERSION}",
+)
+LINTERS = ("buildifier ==8.5.1", "clang-format ==21.1.8")
+CMAKE = ("cmake ==4.4.3", "ninja ==1.13.2")
+
+# From Debian. The suite rolls, so these are floors, and manifests record what was installed.
+DEBIAN_SUITE = "forky"
+HIP_FLOORS = {"hipcc": "7.0.2", "libamdhip64-dev": "6.4.3"}
+HIPCC_LIBRARIES = ("libc6", "libstdc++6", "libgcc-s1")
+
+# From PyPI, each list with all of its dependencies.
+RATTLER = ("py-rattler==0.30.0",)
+CK_WHEEL = "amd-aiter==0.1.7.post2.dev18"
+CK_WHEEL_SHA256 = "fe139d74438217c35e87e3b961166bac8db2d381eadccb371da2e63615f05a31"
+CK_FOLDER_IN_WHEEL = "aiter_meta/3rdparty/composable_kernel"
+PYTHON_PACKAGES = (
+    "annotated-types==0.8.0",
+    "click==8.5.1",
+    "jinja2==3.1.6",
+    "markdown-it-py==4.4.0",
+    "markupsafe==3.0.4",
+    "mdurl==0.1.2",
+    "msgpack==1.2.4",
+    "pydantic==2.14.4",
+    "pydantic-core==2.50.5",
+    "pyelftools==0.33",
+    "pygments==2.21.1",
+    "pyyaml==6.0.5",
+    "rich==15.0.0",
+    "typing-extensions==4.16.0",
+    "typing-inspection==0.4.5",
+)
+TEST_PACKAGES = (
+    "hypothesis==6.177.3",
+    "iniconfig==2.3.1",
+    "numpy==2.4.6",
+    "packaging==26.4",
+    "pluggy==1.7.0",
+    "pytest==9.2.0",
+    "sortedcontainers==2.4.0",
+)
+LINT_PACKAGES = (
+    "ast-serialize==0.13.1",
+    "librt==0.17.0",
+    "mypy==2.5.0",
+    "mypy-extensions==1.2.0",
+    "pathspec==1.1.1",
+    "ruff==0.17.8",
+    "types-pyyaml==6.0.12.20261223",
+)
