@@ -1,0 +1,20 @@
+"""The YAML catalog: named signatures and algorithms, and the entries that multiply them."""
+
+from ckb.catalog.loader import load, loads
+from ckb.catalog.objects import product, validated, vary
+from ckb.catalog.problems import CatalogError, Place, Problem
+from ckb.catalog.schema import json_schema
+from ckb.catalog.writer import dump
+
+__all__ = [
+    "CatalogError",
+    "Place",
+    "Problem",
+    "dump",
+    "json_schema",
+    "load",
+    "loads",
+    "product",
+    "validated",
+    "vary",
+]

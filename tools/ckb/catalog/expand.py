@@ -1,0 +1,151 @@
+"""From entries to validated instances."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, product
+from typing import NamedTuple
+
+from ckb.catalog.limits import MAX_INSTANCES, MAX_NAME_LENGTH
+from ckb.catalog.problems import CatalogError, KeyPath, Place, Problem
+from ckb.catalog.reader import Product
+from ckb.kinds import kind_of
+from ckb.model import FactorySlot, Instance, Signature, instance_name
+from ckb.model.arch import FAMILIES
+from ckb.validate import Violation, check, check_on
+
+
+class _Member(NamedTuple):
+    """An instance, and where each of its parts is written."""
+
+    instance: Instance
+    product: Product
+    paths: dict[str, KeyPath]
+
+    def path(self, violation: Violation) -> KeyPath:
+        part, *below = violation.path
+        return (*self.paths[part], *below)
+
+
+def expand(products: Sequence[Product]) -> tuple[list[Instance], list[Problem]]:
+    """The instances of all entries, and what is wrong with them."""
+    _limit_size(products)
+    expansion = _Expansion()
+    for each in products:
+        expansion.add(each)
+    return expansion.instances(), expansion.problems()
+
+
+def violations(instance: Instance) -> list[Violation]:
+    """Why an instance works on no arch. Empty if it works on one."""
+    # What CK ships stays in its factory function, where the policy skips it with the reason.
+    if (found := check(instance)) or instance.factories:
+        return found
+    if any(not check_on(instance, family) for family in FAMILIES.values()):
+        return []
+    unit = kind_of(instance).matrix_unit
+    suited = [family for family in FAMILIES.values() if unit in (None, family.matrix_unit)]
+    roomiest_first = sorted(suited, key=lambda family: -family.lds_bytes)
+    return min((check_on(instance, family) for family in roomiest_first), key=len)
+
+
+def _limit_size(products: Sequence[Product]) -> None:
+    total = 0
+    for each in products:
+        total += each.size
+        if total > MAX_INSTANCES:
+            message = f"This entry makes {total:,} instances in all. The limit is {MAX_INSTANCES:,}."
+            raise CatalogError(Problem(_place(each), message, "Shorten its lists."))
+
+
+def _place(each: Product) -> Place:
+    return each.document.place(each.path)
+
+
+def _members(each: Product) -> Iterator[_Member]:
+    for signature, (index, specialization), algorithm in product(
+        chain(*each.signatures), enumerate(each.entry.specializations), chain(*each.algorithms)
+    ):
+        name = each.entry.name or instance_name(signature.name, algorithm.name, specialization)
+        paths = {
+            "signature": signature.path,
+            "algorithm": algorithm.path,
+            "specialization": (*each.path, "specializations", index),
+        }
+        yield _Member(Instance(name, signature.value, algorithm.value, specialization), each, paths)
+
+
+class _Expansion:
+    def __init__(self) -> None:
+        self._members: dict[str, _Member] = {}
+        self._slots: dict[str, list[FactorySlot]] = {}
+        self._next_position: dict[tuple[str, Signature], int] = {}
+        self._occupants: dict[tuple[str, Signature, int], Product] = {}
+        self._problems: dict[Hashable, Problem] = {}
+        self._offenders: dict[Hashable, dict[str, None]] = {}
+
+    def add(self, each: Product) -> None:
+        if each.entry.name and each.size > 1:
+            message = f"One name can't serve the {each.size:,} instances of this entry."
+            self._report(each, "name", message, "Remove the name, or split the entry.")
+        elif each.size:
+            started: set[Signature] = set()
+            for member in _members(each):
+                self._claim_name(member)
+                self._claim_slot(member, first=member.instance.signature not in started)
+                started.add(member.instance.signature)
+
+    def instances(self) -> list[Instance]:
+        instances = []
+        for name, member in self._members.items():
+            slots = sorted(self._slots.get(name, ()), key=lambda s: (s.function, s.position))
+            instances.append(replace(member.instance, factories=tuple(slots)))
+            for violation in violations(instances[-1]):
+                self._report_violation(member, violation)
+        return instances
+
+    def problems(self) -> list[Problem]:
+        return [
+            replace(problem, instances=tuple(self._offenders.get(key, ())))
+            for key, problem in self._problems.items()
+        ]
+
+    def _claim_name(self, member: _Member) -> None:
+        name, each = member.instance.name, member.product
+        if len(name) > MAX_NAME_LENGTH:
+            message = f"The name {name} is longer than {MAX_NAME_LENGTH} characters."
+            self._report(each, "length", message, "Shorten its signature's or algorithm's name.")
+        first = self._members.setdefault(name, member)
+        same = first.instance == member.instance
+        # CK's library puts many an instance in several factory slots.
+        if first is member or (same and first.product.entry.factory and each.entry.factory):
+            return
+        message = f"The instance name {name} is already taken by {_place(first.product)}."
+        if first.product is each:
+            message = f"This entry gives the instance name {name} twice."
+        remedy = "List each instance once." if same else "Rename a signature or an algorithm."
+        self._report(each, id(first.product), message, remedy)
+
+    def _claim_slot(self, member: _Member, *, first: bool) -> None:
+        each, run = member.product, member.product.entry.factory
+        if run is None:
+            return
+        factory = (run.function, member.instance.signature)
+        position = self._next_position.get(factory, 0)
+        if first and run.position is not None:
+            position = run.position
+        self._next_position[factory] = position + 1
+        if (other := self._occupants.setdefault((*factory, position), each)) is not each:
+            message = f"Position {position} of {run.function} is already taken by {_place(other)}."
+            self._report(each, "slot", message, "Change or remove `position`.")
+        slot = FactorySlot(run.function, position, run.condition)
+        self._slots.setdefault(member.instance.name, []).append(slot)
+
+    def _report(self, each: Product, topic: Hashable, message: str, remedy: str) -> None:
+        self._problems.setdefault((id(each), topic), Problem(_place(each), message, remedy))
+
+    def _report_violation(self, member: _Member, violation: Violation) -> None:
+        document, path = member.product.document, member.path(violation)
+        key = (document.origin(path), violation.rule, violation.message)
+        problem = Problem(document.place(path), violation.message, violation.remedy, violation.rule)
+        self._problems.setdefault(key, problem)
+        self._offenders.setdefault(key, {})[member.instance.name] = None

@@ -1,0 +1,10 @@
+"""What one catalog may hold. Each limit is several times what CK's whole library needs."""
+
+MAX_BYTES = 16 * 2**20
+MAX_DEPTH = 32
+MAX_VALUES = 2_000_000
+"""Keys, scalars, lists and maps in a file, with each alias counted as what it stands for."""
+MAX_INSTANCES = 200_000
+MAX_NAME_LENGTH = 200
+"""An instance's name becomes part of file names, which hold 255 bytes."""
+MAX_PROBLEMS = 1_000

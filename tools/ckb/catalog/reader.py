@@ -1,0 +1,207 @@
+"""From a document to its definitions and entries, noting every mistake on the way."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from ckb.catalog.document import Document
+from ckb.catalog.format import IGNORED_PREFIX, SECTIONS, VERSION, Entry, fold_name, listed
+from ckb.catalog.limits import MAX_PROBLEMS
+from ckb.catalog.mistakes import explain, unknown_key
+from ckb.catalog.problems import CatalogError, KeyPath, Problem, closest, quote, suggest
+from ckb.kinds import ALGORITHMS
+from ckb.model import Algorithm, Signature
+
+_M = TypeVar("_M", bound=BaseModel)
+_NAMES_TO_COMPARE = 20_000
+"""Finding the nearest name is slow, so a file gets suggestions only until this many are tried."""
+
+
+class Definition(NamedTuple):
+    """A named signature or algorithm."""
+
+    name: str
+    path: KeyPath
+    value: Any
+
+
+@dataclass(frozen=True)
+class Product:
+    """An entry, with the definitions that its names stand for."""
+
+    document: Document
+    path: KeyPath
+    entry: Entry
+    signatures: list[tuple[Definition, ...]]
+    algorithms: list[tuple[Definition, ...]]
+    """One group for each name: a set has several members, and a broken definition has none."""
+
+    @property
+    def size(self) -> int:
+        """The number of instances."""
+        pairs = sum(map(len, self.signatures)) * sum(map(len, self.algorithms))
+        return pairs * len(self.entry.specializations)
+
+
+class _Binding(NamedTuple):
+    path: KeyPath
+    members: tuple[Definition, ...]
+
+
+_Scope = dict[str, _Binding]
+
+
+def read_products(document: Document) -> tuple[list[Product], list[Problem]]:
+    """The entries that make sense, and the mistakes in the rest of the file."""
+    reader = _Reader(document)
+    products = list(reader.read())
+    return products, reader.problems
+
+
+class _Reader:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.problems = list(document.problems)
+        self._reported: set[Hashable] = set()
+        self._names_compared = 0
+
+    def read(self) -> Iterator[Product]:
+        if not self._has_sections():
+            return
+        signatures = self._define("signatures", {}, self._signature)
+        algorithms = self._define("algorithms", {}, self._algorithm)
+        with_sets = self._define(
+            "algorithm_sets", algorithms, lambda _, path: self._set(path, algorithms)
+        )
+        entries = self.document.at(("instances",))
+        if not entries:
+            remedy = "Under `instances`, list entries such as `- {signatures: a, algorithms: b}`."
+            self._report(("instances",), "The catalog has no instances.", remedy)
+        elif not isinstance(entries, list):
+            message = f"Expected a list of entries, but this is {quote(entries)}."
+            self._report(("instances",), message, "Start each entry with `- `.")
+        else:
+            for index in range(len(entries)):
+                path = ("instances", index)
+                entry = self._parse(Entry, path)
+                of_signatures = self._resolve((*path, "signatures"), signatures, "signature")
+                of_algorithms = self._resolve((*path, "algorithms"), with_sets, "algorithm")
+                if entry:
+                    yield Product(self.document, path, entry, of_signatures, of_algorithms)
+
+    def _has_sections(self) -> bool:
+        """Whether the top level is sound enough for further errors to mean something."""
+        data = self.document.data
+        if not data or not isinstance(data, dict):
+            message = f"Expected a map, but this is {quote(data)}." if data else "The catalog is empty."
+            self._report((), message, "It needs version, signatures, algorithms and instances.")
+            return False
+        version = data.get("version")
+        if type(version) is int and version > VERSION:
+            message = f"Format version {version} is newer than this ckb, which reads {VERSION}."
+            self._report(("version",), message, "Upgrade ckb.")
+            return False
+        meant = set()
+        for key in data:
+            if key not in SECTIONS and not key.startswith(IGNORED_PREFIX):
+                path, message, remedy = unknown_key((key,), list(SECTIONS))
+                if not (guess := closest(key, SECTIONS)):
+                    remedy += f" A key that only holds anchors starts with {IGNORED_PREFIX}."
+                self._report(path, message, remedy)
+                meant.add(guess)
+        if "version" not in meant and version not in (VERSION, str(VERSION), f"{VERSION}.0"):
+            message = f"Unknown version: {quote(version)}." if "version" in data else "The version is missing."
+            self._report(("version",), message, f"Write `version: {VERSION}`.")
+        return meant <= {None, "version", *data}
+
+    def _define(
+        self, section: str, outer: _Scope, parse: Callable[[str, KeyPath], tuple[Definition, ...]]
+    ) -> _Scope:
+        scope, written = dict(outer), self.document.at((section,)) or {}
+        if not isinstance(written, dict):
+            message = f"Expected a map of names, but this is {quote(written)}."
+            self._report((section,), message, "Start each item with `name:`, and no `- `.")
+            raise CatalogError(*self.problems)
+        for key in written:
+            path = (section, key)
+            try:
+                name = fold_name(key)
+            except ValueError as error:
+                self._report(path, str(error))
+                continue
+            binding = _Binding(path, parse(name, path))
+            if (first := scope.setdefault(name, binding)) is not binding:
+                message = f"The name {name} is already on line {self.document.place(first.path).line}."
+                self._report(path, message, "Rename one of them. Letter case does not count.")
+        return scope
+
+    def _signature(self, name: str, path: KeyPath) -> tuple[Definition, ...]:
+        signature = self._parse(Signature, path)
+        return (Definition(name, path, signature),) if signature else ()
+
+    def _algorithm(self, name: str, path: KeyPath) -> tuple[Definition, ...]:
+        written = self.document.at(path)
+        if not isinstance(written, dict):
+            self._parse(Algorithm, path)
+        elif "kind" not in written:
+            typo = closest("kind", written)
+            remedy = f"Add one of {', '.join(ALGORITHMS)}."
+            mistake = unknown_key((*path, typo), ["kind"]) if typo else None
+            self._report(*mistake or ((*path, "kind"), "The key kind is missing.", remedy))
+        elif (kind := _KINDS.get(_fold_kind(written["kind"]))) is None:
+            message = f"Unknown kind: {quote(written['kind'])}."
+            self._report((*path, "kind"), message, suggest(written["kind"], ALGORITHMS))
+        elif algorithm := self._parse(ALGORITHMS[kind], path, written | {"kind": kind}):
+            return (Definition(name, path, algorithm),)
+        return ()
+
+    def _set(self, path: KeyPath, algorithms: _Scope) -> tuple[Definition, ...]:
+        names = listed(self.document.at(path))
+        if not names:
+            self._report(path, "This list is empty.", "Add an algorithm's name.")
+        for index, name in enumerate(names):
+            try:
+                fold_name(name)
+            except ValueError as error:
+                self._report((*path, index), str(error))
+        groups = self._resolve(path, algorithms, "algorithm")
+        return tuple(member for group in groups for member in group)
+
+    def _resolve(self, path: KeyPath, scope: _Scope, noun: str) -> list[tuple[Definition, ...]]:
+        groups = []
+        for index, written in enumerate(listed(self.document.at(path))):
+            try:
+                groups.append(scope[fold_name(written)].members)
+            except ValueError:
+                continue  # The entry or the set reports what is no name at all.
+            except KeyError:
+                self._names_compared += len(scope)
+                hint = suggest(written, scope) if self._names_compared < _NAMES_TO_COMPARE else ""
+                message = f"No {noun} in this file is named {quote(written)}."
+                self._report((*path, index), message, hint or f"Define it under `{noun}s`.")
+        return groups
+
+    def _parse(self, model: type[_M], path: KeyPath, data: object = None) -> _M | None:
+        try:
+            return model.model_validate(data or self.document.at(path))
+        except ValidationError as error:
+            for below, message, remedy in explain(error, model):
+                self._report(path + below, message, remedy)
+            return None
+
+    def _report(self, path: KeyPath, message: str, remedy: str = "") -> None:
+        key = (self.document.origin(path), message)
+        if key not in self._reported:
+            self._reported.add(key)
+            self.problems.append(Problem(self.document.place(path), message, remedy))
+        if len(self.problems) >= MAX_PROBLEMS:
+            raise CatalogError(*self.problems)
+
+
+def _fold_kind(written: object) -> str:
+    return str(written).strip().lower().replace("_", "").replace("-", "")
+
+
+_KINDS = {_fold_kind(name): name for name in ALGORITHMS}

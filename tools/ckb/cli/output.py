@@ -1,0 +1,56 @@
+"""How commands print, show progress and write files."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+import click
+
+from ckb.errors import CkbError
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 instance`, or `1,200 instances`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def print_json(items: Iterable[object]) -> None:
+    """Print an array with one item a line, which suits `grep` and `diff` as well as `jq`."""
+    click.echo("[\n" + ",\n".join(map(json.dumps, items)) + "\n]")
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """Print aligned columns. Nothing is wrapped or cut, so that a row stays a line."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    click.echo("\n".join(lines))
+
+
+def progress(activity: str) -> AbstractContextManager[object]:
+    """Show a spinner on a terminal while the block runs."""
+    if not sys.stderr.isatty():
+        return nullcontext()
+    from rich.console import Console  # Slow to import, and most runs need no spinner.
+
+    return Console(stderr=True).status(activity)
+
+
+def write_file(path: Path, text: str) -> None:
+    """Replace a file in one step, so that a failure leaves it as it was."""
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".ckb-{os.getpid()}.tmp"
+    try:
+        if path.exists() and not path.is_file():
+            raise CkbError(f"can't write {path}: it is not a regular file.")
+        try:
+            draft.write_text(text, encoding="utf-8")
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise CkbError(f"can't write {path}: {error.strerror}.") from None
