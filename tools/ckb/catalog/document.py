@@ -194,7 +194,9 @@ class _Composer:
     def _count(self, event: yaml.Event, values: int) -> None:
         self.count += values
         if self.count > MAX_VALUES:
-            message = f"With its aliases expanded, the file passes the limit of {MAX_VALUES:,} values."
+            message = (
+                f"With its aliases expanded, the file passes the limit of {MAX_VALUES:,} values."
+            )
             raise self._fatal(event, message, "Split it into several catalogs.")
 
     def _problem(self, event: Any, message: str, remedy: str) -> Problem:  # noqa: ANN401

@@ -53,7 +53,9 @@ def _limit_size(products: Sequence[Product]) -> None:
     for each in products:
         total += each.size
         if total > MAX_INSTANCES:
-            message = f"This entry makes {total:,} instances in all. The limit is {MAX_INSTANCES:,}."
+            message = (
+                f"This entry makes {total:,} instances in all. The limit is {MAX_INSTANCES:,}."
+            )
             raise CatalogError(Problem(_place(each), message, "Shorten its lists."))
 
 

@@ -33,7 +33,9 @@ class Factoring:
         factories: dict[tuple[str, str], list[tuple[FactorySlot, Instance]]] = defaultdict(list)
         for instance in instances:
             for slot in instance.factories:
-                factories[self.signatures[instance.signature], slot.function].append((slot, instance))
+                factories[self.signatures[instance.signature], slot.function].append(
+                    (slot, instance)
+                )
         for _, slots in sorted(factories.items()):
             self.blocks += self._runs(sorted(slots, key=lambda pair: pair[0].position))
 
@@ -71,7 +73,9 @@ def _join(blocks: list[Block], axis: str) -> list[Block]:
     for block in blocks[1:]:
         last = joined[-1]
         onward = last.factory and last.factory.model_copy(update={"position": None})
-        if not last.name and block == replace(_with(last, axis, getattr(block, axis)), factory=onward):
+        if not last.name and block == replace(
+            _with(last, axis, getattr(block, axis)), factory=onward
+        ):
             joined[-1] = _with(last, axis, getattr(last, axis) + getattr(block, axis))
         else:
             joined.append(block)

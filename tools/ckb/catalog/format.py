@@ -36,7 +36,9 @@ def listed(value: object) -> list[Any]:
 
 Name = Annotated[str, BeforeValidator(fold_name)]
 Names = Annotated[tuple[Name, ...], Field(min_length=1), BeforeValidator(listed)]
-Specializations = Annotated[tuple[Specialization, ...], Field(min_length=1), BeforeValidator(listed)]
+Specializations = Annotated[
+    tuple[Specialization, ...], Field(min_length=1), BeforeValidator(listed)
+]
 
 
 class FactoryRun(Model):

@@ -66,12 +66,16 @@ def validated(instances: Iterable[Instance]) -> tuple[Instance, ...]:
     problems = []
     for name, uses in Counter(instance.name for instance in ordered).items():
         if uses > 1:
-            problems.append(Problem(Place(name), f"{uses} instances have this name.", "Rename one."))
+            problems.append(
+                Problem(Place(name), f"{uses} instances have this name.", "Rename one.")
+            )
         if len(name) > MAX_NAME_LENGTH:
             message = f"The name is longer than {MAX_NAME_LENGTH} characters."
             problems.append(Problem(Place(name), message, "Shorten it."))
     problems += (
-        Problem(Place(each.name, 0, found.path), found.message, found.remedy, found.rule, (each.name,))
+        Problem(
+            Place(each.name, 0, found.path), found.message, found.remedy, found.rule, (each.name,)
+        )
         for each in ordered
         for found in violations(each)
     )
@@ -80,7 +84,9 @@ def validated(instances: Iterable[Instance]) -> tuple[Instance, ...]:
     return ordered
 
 
-def _named(parts: Mapping[str, _Part] | Iterable[_Part], model: type[_Part]) -> list[tuple[str, _Part]]:
+def _named(
+    parts: Mapping[str, _Part] | Iterable[_Part], model: type[_Part]
+) -> list[tuple[str, _Part]]:
     if isinstance(parts, model):
         return [(parts.slug, parts)]
     if not isinstance(parts, Mapping):
@@ -95,7 +101,9 @@ def _specialization(word: str) -> Specialization:
     try:
         return Specialization(word)
     except ValueError:
-        raise CkbError(f"unknown specialization {quote(word)}. {suggest(word, Specialization)}") from None
+        raise CkbError(
+            f"unknown specialization {quote(word)}. {suggest(word, Specialization)}"
+        ) from None
 
 
 def _overlay(base: Any, changes: object) -> object:  # noqa: ANN401

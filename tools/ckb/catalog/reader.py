@@ -95,7 +95,9 @@ class _Reader:
         """Whether the top level is sound enough for further errors to mean something."""
         data = self.document.data
         if not data or not isinstance(data, dict):
-            message = f"Expected a map, but this is {quote(data)}." if data else "The catalog is empty."
+            message = (
+                f"Expected a map, but this is {quote(data)}." if data else "The catalog is empty."
+            )
             self._report((), message, "It needs version, signatures, algorithms and instances.")
             return False
         version = data.get("version")
@@ -112,7 +114,11 @@ class _Reader:
                 self._report(path, message, remedy)
                 meant.add(guess)
         if "version" not in meant and version not in (VERSION, str(VERSION), f"{VERSION}.0"):
-            message = f"Unknown version: {quote(version)}." if "version" in data else "The version is missing."
+            message = (
+                f"Unknown version: {quote(version)}."
+                if "version" in data
+                else "The version is missing."
+            )
             self._report(("version",), message, f"Write `version: {VERSION}`.")
         return meant <= {None, "version", *data}
 
@@ -133,7 +139,9 @@ class _Reader:
                 continue
             binding = _Binding(path, parse(name, path))
             if (first := scope.setdefault(name, binding)) is not binding:
-                message = f"The name {name} is already on line {self.document.place(first.path).line}."
+                message = (
+                    f"The name {name} is already on line {self.document.place(first.path).line}."
+                )
                 self._report(path, message, "Rename one of them. Letter case does not count.")
         return scope
 

@@ -76,7 +76,11 @@ class _Generator(GenerateJsonSchema):
 
 
 def _named(item: JsonSchemaValue) -> JsonSchemaValue:
-    return {"type": "object", "propertyNames": {"pattern": NAME_PATTERN}, "additionalProperties": item}
+    return {
+        "type": "object",
+        "propertyNames": {"pattern": NAME_PATTERN},
+        "additionalProperties": item,
+    }
 
 
 def _one_or_more(item: JsonSchemaValue) -> JsonSchemaValue:
@@ -91,7 +95,9 @@ def _any_spelling(values: Iterable[str], spellings: Iterable[str]) -> JsonSchema
 def _pattern(words: Iterable[str]) -> str:
     """Any letter case and word breaks. JSON Schema's patterns have no flags."""
     spelt = (
-        "[_-]*".join(f"[{c}{c.upper()}]" if c.isalpha() else c for c in re.sub("_", "", word.lower()))
+        "[_-]*".join(
+            f"[{c}{c.upper()}]" if c.isalpha() else c for c in re.sub("_", "", word.lower())
+        )
         for word in words
     )
     return f"^({'|'.join(spelt)})$"

@@ -34,7 +34,9 @@ def dump(instances: Iterable[Instance]) -> str:
         "instances": [[_entry(block, sets)] for block in parts.blocks],
     }
     texts = [
-        f"{section}:\n" + "".join(map(_render, items)) for section, items in sections.items() if items
+        f"{section}:\n" + "".join(map(_render, items))
+        for section, items in sections.items()
+        if items
     ]
     return "\n".join([f"version: {VERSION}\n", *texts])
 
@@ -60,7 +62,9 @@ def _fields(model: Model, *always: str) -> dict[str, Any]:
 def _entry(block: Block, sets: Mapping[tuple[str, ...], str]) -> dict[str, Any]:
     entry: dict[str, Any] = {"name": block.name} if block.name else {}
     entry["signatures"] = list(block.signatures)
-    entry["algorithms"] = [sets[block.algorithms]] if block.algorithms in sets else list(block.algorithms)
+    entry["algorithms"] = (
+        [sets[block.algorithms]] if block.algorithms in sets else list(block.algorithms)
+    )
     if block.specializations != (Specialization.DEFAULT,):
         entry["specializations"] = list(map(str, block.specializations))
     if block.factory:

@@ -39,7 +39,9 @@ class Selection:
         return tuple(self.library().factories) if wanted else ()
 
 
-def _completer(words: Iterable[object]) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+def _completer(
+    words: Iterable[object],
+) -> Callable[[click.Context, click.Parameter, str], list[str]]:
     return lambda _context, _parameter, start: [
         word for word in map(str, words) if word.lower().startswith(start.lower())
     ]
@@ -59,7 +61,12 @@ _SOURCE_OPTIONS: list[Decorator] = [
     click.argument("files", nargs=-1, type=PATH, metavar="[FILE]..."),
     click.option("--from-ck", is_flag=True, help="Read CK's own instance library."),
     click.option(
-        "--ck", type=PATH, envvar="CKB_CK_ROOT", show_envvar=True, metavar="DIR", help="The CK source tree."
+        "--ck",
+        type=PATH,
+        envvar="CKB_CK_ROOT",
+        show_envvar=True,
+        metavar="DIR",
+        help="The CK source tree.",
     ),
     *(
         click.option(
@@ -114,7 +121,9 @@ def chooses_instances(command: Command, *, from_ck_by_default: bool = False) -> 
     """Give a command `selection: Selection`, from files, CK's library and filters."""
 
     @functools.wraps(command)
-    def run(files: tuple[Path, ...], from_ck: bool, ck: Path | None, preset: str | None, **options: Any) -> None:  # noqa: ANN401
+    def run(
+        files: tuple[Path, ...], from_ck: bool, ck: Path | None, preset: str | None, **options: Any
+    ) -> None:  # noqa: ANN401
         lists = {f"{word}s": _words(word, options.pop(f"{word}s")) for word in _FILTERS}
         wanted = Filter(**lists, preset=preset)
         from_ck |= from_ck_by_default and not files

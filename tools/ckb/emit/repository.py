@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ckb import __version__
 from ckb.emit.arch_plan import ArchPlan
 from ckb.emit.sources import BindingsSource, ShardSource, make_bindings
 from ckb.emit.templating import render
@@ -11,7 +12,6 @@ from ckb.model import Instance
 from ckb.model.arch import DEFAULT_ARCHS, Arch
 from ckb.plan.policy import Policy
 from ckb.plan.shards import DEFAULT_SHARD_SIZE, make_shards
-from ckb.version import VERSION
 
 
 def render_repository(
@@ -41,6 +41,6 @@ def render_repository(
         needed = [each for each in bindings if each.fp8 in (None, plan.arch.family.fp8_format)]
         files[f"{plan.arch.label}/BUILD.bazel"] = render("arch.BUILD", plan=plan, bindings=needed)
         files[f"{plan.arch.label}/plan.json"] = plan.to_json(
-            ckb_version=VERSION, drop_in=bool(factories)
+            ckb_version=__version__, drop_in=bool(factories)
         )
     return files
