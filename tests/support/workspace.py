@@ -1,0 +1,89 @@
+"""Real Bazel in a scratch copy of the checkout, for tests that run outside Bazel."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+CHECKOUT = Path(__file__).parents[2]
+KERNEL_COMPILES = ("HipDevice", "HipHost")
+
+
+@dataclass(frozen=True)
+class Action:
+    """An action that Bazel found out of date, whether it then ran it or took it from a cache."""
+
+    mnemonic: str
+    target: str
+    runner: str
+    cache_hit: bool
+
+
+@dataclass(frozen=True)
+class Result:
+    returncode: int
+    stdout: str
+    stderr: str
+    actions: list[Action]
+
+    def of(self, *mnemonics):
+        return [action for action in self.actions if action.mnemonic in mnemonics]
+
+
+class Workspace:
+    """A Bazel workspace with an output base of its own. Leaving the `with` block stops Bazel."""
+
+    def __init__(self, root, wrapper="tools/bazel", env=None):
+        self.root = Path(root)
+        self.output_base = self.root.with_name(f"{self.root.name}-output")
+        self._command = [self.root / wrapper, f"--output_base={self.output_base}"]
+        self._env = env or {}
+
+    @classmethod
+    def copy_of_checkout(cls, root, **kwargs):
+        """All that git tracks or would track, with uncommitted edits."""
+        listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+        for name in subprocess.check_output(listing, cwd=CHECKOUT, text=True).split("\0"):
+            if (CHECKOUT / name).is_file():
+                (root / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(CHECKOUT / name, root / name)
+        return cls(root, **kwargs)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.bazel("clean", "--expunge", check=False)
+
+    def start(self, *arguments, env=None):
+        """Start Bazel without waiting for it."""
+        return subprocess.Popen(
+            [*self._command, *arguments],
+            cwd=self.root,
+            env=os.environ | self._env | (env or {}),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def bazel(self, command, *arguments, env=None, check=True):
+        log = self.root.with_name(f"{self.root.name}-actions.json")
+        log.write_text("")
+        logging = (
+            [f"--execution_log_json_file={log}"] if command in ("build", "test", "run") else []
+        )
+        process = self.start(command, *logging, *arguments, env=env)
+        stdout, stderr = process.communicate()
+        assert process.returncode == 0 or not check, stderr[-6000:]
+        return Result(process.returncode, stdout, stderr, _read_actions(log))
+
+
+def _read_actions(log):
+    entries = map(json.loads, re.split(r"(?<=\n\})", log.read_text())[:-1])
+    return [
+        Action(each["mnemonic"], each["targetLabel"], each["runner"], each["cacheHit"])
+        for each in entries
+    ]
