@@ -42,8 +42,6 @@ std::string to_string(Elementwise op) {
     CKB_NAME(scale);
     CKB_NAME(scale_add);
     CKB_NAME(bilinear);
-    CKB_NAME(relu);
-    CKB_NAME(add_relu);
     CKB_NAME(clamp);
     CKB_NAME(add_clamp);
     CKB_NAME(bias_bnorm_clamp);

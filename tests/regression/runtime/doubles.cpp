@@ -2,7 +2,6 @@
 
 #include "ckb/bindings.hpp"
 #include "ckb/detail/arithmetic.hpp"
-#include "ckb/shard.hpp"
 
 namespace {
 
@@ -215,10 +214,17 @@ using ckb::index::Condition;
 using ckb::index::Record;
 
 template <typename Op>
+void* create() {
+  using Base =
+      std::conditional_t<std::is_base_of_v<ckb::Operation, Op>, ckb::Operation, BaseOperator>;
+  return static_cast<Base*>(new Op{});
+}
+
+template <typename Op>
 constexpr Record entry(const char* name, const ckb::Signature& signature,
                        const char* archs = "gfx942 gfx950", const char* kind = "xdl") {
   Record record{name,       kind,  "the::Type<1>",       "a double",
-                &signature, archs, ckb::Fp8Format::none, ckb::create<Op>,
+                &signature, archs, ckb::Fp8Format::none, create<Op>,
                 nullptr};
   if constexpr (requires { typename Op::Bound; }) record.bind = ckb::bind<typename Op::Bound>;
   return record;

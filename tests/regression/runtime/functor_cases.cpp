@@ -37,8 +37,6 @@ CASE(the_reference_fuses_as_ck_does) {
   CHECK(agrees<Scale>(scale, kParameters));
   CHECK(agrees<ScaleAdd>(scale_add, kParameters, 0.5f));
   CHECK(agrees<Bilinear>(bilinear, kParameters, 0.5f));
-  CHECK(agrees<Relu>(relu, kParameters));
-  CHECK(agrees<AddRelu>(add_relu, kParameters, 0.5f));
   CHECK(agrees<Clamp>(clamp, kParameters));
   CHECK(agrees<AddClamp>(add_clamp, kParameters, 0.5f));
   CHECK(agrees<BiasNormalizeInInferClamp>(bias_bnorm_clamp, kParameters, 0.5f, 0.125f, 3.0f, 1.5f,

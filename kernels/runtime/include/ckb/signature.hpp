@@ -23,8 +23,6 @@ enum class Elementwise {
   scale,                   // alpha x
   scale_add,               // alpha x + d0
   bilinear,                // alpha x + beta d0
-  relu,                    // relu(x)
-  add_relu,                // relu(x + d0)
   clamp,                   // clamp(x, floor, ceil)
   add_clamp,               // clamp(x + d0, floor, ceil)
   bias_bnorm_clamp,        // clamp((x + d0 - d1) / sqrt(d2 + epsilon) d3 + d4, floor, ceil)

@@ -55,10 +55,6 @@ CKB_HOST_DEVICE double apply(Elementwise op, const Parameters& p, double x, cons
       return p.alpha * x + d[0];
     case Elementwise::bilinear:
       return p.alpha * x + p.beta * d[0];
-    case Elementwise::relu:
-      return relu(x);
-    case Elementwise::add_relu:
-      return relu(x + d[0]);
     case Elementwise::clamp:
       return clamp(x, p.floor, p.ceil);
     case Elementwise::add_clamp:
