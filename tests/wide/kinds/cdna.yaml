@@ -1,13 +1,13 @@
-# The cheapest instances that cover every kind, data type and dimension: one wave, one repeat and
-# the simplest pipeline. They show that a kind builds and launches; none is tuned for speed.
+# With rdna.yaml, the cheapest instances that cover every kind, data type and dimension: one wave,
+# one repeat and the simplest pipeline. They show that a kind builds and launches; none is tuned.
 version: 1
 
 signatures:
-  fwd1d_fp8_bf8_conv_scale:
+  fwd1d_fp8_conv_scale:
     spatial_dim: 1
     data_type: fp8
     input: {layout: NWGC}
-    weight: {layout: GKXC, data_type: bf8}
+    weight: {layout: GKXC}
     output: {layout: NWGK, operation: conv_scale}
   fwd2d_fp16: &image
     spatial_dim: 2
@@ -16,7 +16,6 @@ signatures:
     weight: {layout: GKYXC}
     output: {layout: NHWGK}
   fwd2d_tf32: {<<: *image, data_type: tf32}
-  fwd2d_int8: {<<: *image, data_type: int8}
   fwd2d_bf16_add_clamp:
     <<: *image
     data_type: bf16
@@ -27,6 +26,7 @@ signatures:
     input: {layout: NDHWGC}
     weight: {layout: GKZYXC}
     output: {layout: NDHWGK}
+  fwd3d_bf8: {<<: *volume, data_type: bf8, output: {layout: NDHWGK, data_type: fp8}}
   bwd_data_2d_fp16: {<<: *image, direction: backward_data}
   bwd_weight_1d_fp32:
     direction: backward_weight
@@ -37,7 +37,6 @@ signatures:
     output: {layout: NWGK}
   bwd_weight_2d_fp16: {<<: *image, direction: backward_weight}
   bwd_weight_2d_fp32: {<<: *image, direction: backward_weight, data_type: fp32}
-  bwd_weight_3d_fp16: {<<: *volume, direction: backward_weight, data_type: fp16}
   bwd_weight_3d_fp32_bilinear:
     <<: *volume
     direction: backward_weight
@@ -60,14 +59,10 @@ algorithms:
       b: *along_k
       c: &result
         thread_cluster_dims: [1, 16, 1, 4]
-        epilogue: &single {m_per_wave_per_shuffle: 1, n_per_wave_per_shuffle: 1, scalar_per_vector: 4}
+        epilogue: {m_per_wave_per_shuffle: 1, n_per_wave_per_shuffle: 1, scalar_per_vector: 4}
+  xdl_fp32_shuffle: {<<: *forward, shuffle_type: fp32}
   xdl_v3: {<<: *forward, kind: xdl_v3}
   large_tensor: {<<: *forward, kind: large_tensor}
-  # CK halves the repeats along N for waves of 32, so RDNA needs two.
-  xdl_wave32:
-    <<: *forward
-    thread_block: {block_size: 64, tile_size: {m: 16, n: 32, k: 32}}
-    gridwise_gemm: {<<: *one_repeat, n_xdl_per_wave: 2}
   xdl_data:
     <<: *forward
     transfer:
@@ -99,25 +94,6 @@ algorithms:
       c: *result
   multi_d: {<<: *split_k, kind: multi_d}
 
-  wmma: &wmma
-    kind: wmma
-    thread_block: {block_size: 32, tile_size: {m: 16, n: 16, k: 32}}
-    gridwise_gemm: {k1: 16, m_wmma_per_wave: 1, n_wmma_per_wave: 1}
-    transfer:
-      a: &wave32_along_k {<<: *along_k, block_transfer: {k0: 2, m_n: 16, k1: 1}}
-      b: *wave32_along_k
-      c: &wave32_result {thread_cluster_dims: [1, 16, 1, 2], epilogue: *single}
-  wmma_data: &wmma_backward
-    <<: *wmma
-    gridwise_gemm: {k1: 8, m_wmma_per_wave: 1, n_wmma_per_wave: 1}
-    transfer:
-      a: *wave32_along_k
-      b: &wave32_across_k {<<: *across_k, block_transfer: {k0: 2, m_n: 16, k1: 1}}
-      c: *wave32_result
-  wmma_weight:
-    <<: *wmma_backward
-    transfer: {a: *wave32_across_k, b: *wave32_across_k, c: *wave32_result}
-
   dl: &dl
     kind: dl
     thread_block: {block_size: 64, tile_size: {m: 16, n: 16, k: 4}}
@@ -148,11 +124,6 @@ algorithms:
       b: *dl_batched
       c: {dst_scalar_per_vector: 1}
 
-  tile:
-    kind: tile
-    thread_block: {tile_size: {m: 32, n: 32, k: 32}}
-    block_gemm: {warps: {m: 2, n: 2}, warp_tile: {m: 16, n: 16, k: 16}}
-    transfer: {a_scalar_per_vector: 8, b_scalar_per_vector: 8, c_scalar_per_vector: 4}
   tile_memory:
     kind: tile
     thread_block: {tile_size: {m: 32, n: 32, k: 64}}
@@ -172,15 +143,14 @@ algorithms:
   reference: {kind: reference}
 
 instances:
-  - {signatures: [fwd1d_fp8_bf8_conv_scale], algorithms: [xdl]}
-  - {signatures: [fwd2d_fp16], algorithms: [dl, xdl_wave32]}
+  - {signatures: [fwd1d_fp8_conv_scale], algorithms: [xdl_fp32_shuffle]}
+  - {signatures: [fwd3d_bf8], algorithms: [xdl]}
+  - {signatures: [fwd2d_fp16], algorithms: [dl]}
   - {signatures: [fwd2d_tf32], algorithms: [large_tensor]}
-  - {signatures: [fwd2d_int8], algorithms: [wmma]}
   - {signatures: [fwd2d_bf16_add_clamp], algorithms: [xdl_v3, reference]}
   - {signatures: [fwd3d_bf16], algorithms: [tile_memory]}
-  - {signatures: [bwd_data_2d_fp16], algorithms: [xdl_data, wmma_data, tile, reference]}
+  - {signatures: [bwd_data_2d_fp16], algorithms: [xdl_data]}
   - {signatures: [bwd_weight_1d_fp32], algorithms: [dl_weight, tile_split_k, reference]}
   - {signatures: [bwd_weight_2d_fp16], algorithms: [xdl_v3_weight, two_stage, explicit_gemm]}
-  - {signatures: [bwd_weight_3d_fp16], algorithms: [wmma_weight]}
   - {signatures: [bwd_weight_3d_fp32_bilinear], algorithms: [multi_d]}
   - {signatures: [bwd_weight_2d_fp32], algorithms: [xdl_weight]}
