@@ -1,0 +1,18 @@
+"""A model's convolutions, and the instances that can run them."""
+
+from ckb.problems.coverage import Coverage, Outcome, cover
+from ckb.problems.problem import Problem, Shape
+from ckb.problems.reader import parse_problems, read_problems
+from ckb.problems.support import Refusal, refusals
+
+__all__ = [
+    "Coverage",
+    "Outcome",
+    "Problem",
+    "Refusal",
+    "Shape",
+    "cover",
+    "parse_problems",
+    "read_problems",
+    "refusals",
+]
