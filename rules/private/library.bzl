@@ -93,6 +93,7 @@ def _ckb_library_impl(ctx):
             archive = [static_library],
             code_objects = [info.code_object for info in code_objects],
             host_ir = [infos[0].shard.host_ir for infos in by_shard.values()],
+            host_objects = [infos[0].shard.host_object for infos in by_shard.values()],
             manifest = [manifest],
         ),
     ]

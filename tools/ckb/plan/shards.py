@@ -19,6 +19,7 @@ from ckb.plan.policy import Policy, decide
 
 DEFAULT_SHARD_SIZE = 12
 _MEMORY_LIMIT_MB = 3072
+_HOST_FIRST_SECONDS, _HOST_FURTHER_SECONDS = 9, 0.6
 
 Key = Callable[[Instance], Hashable]
 
@@ -58,9 +59,21 @@ class Shard:
     @property
     def memory_mb(self) -> int:
         """The estimated peak memory of a device pass."""
-        return self.kind.cost.first_mb + self.kind.cost.further_mb * (
-            _type_count(self.instances) - 1
-        )
+        return self.kind.cost.first_mb + self.kind.cost.further_mb * self._further_types
+
+    @property
+    def device_seconds(self) -> float:
+        """The estimated CPU time of a device pass."""
+        return self.kind.cost.first_seconds + self.kind.cost.further_seconds * self._further_types
+
+    @property
+    def host_seconds(self) -> float:
+        """The estimated CPU time of the host pass, most of which goes to parsing CK's headers."""
+        return _HOST_FIRST_SECONDS + _HOST_FURTHER_SECONDS * self._further_types
+
+    @cached_property
+    def _further_types(self) -> int:
+        return _type_count(self.instances) - 1
 
 
 def make_shards(

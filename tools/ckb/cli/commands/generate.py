@@ -6,23 +6,17 @@ import click
 
 from ckb.cli.options import PATH, Selection, arch_options, chooses_instances
 from ckb.cli.output import counted, progress
+from ckb.cli.sharding import shard_size_option
 from ckb.emit import render_repository, write_folder
 from ckb.model.arch import Arch
 from ckb.plan.policy import Policy
-from ckb.plan.shards import DEFAULT_SHARD_SIZE
 
 
 @click.command()
 @chooses_instances
 @arch_options
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="The folder to write to.")
-@click.option(
-    "--shard-size",
-    type=int,
-    default=DEFAULT_SHARD_SIZE,
-    show_default=True,
-    help="The most instances that share a compile.",
-)
+@shard_size_option
 def generate(
     selection: Selection, archs: tuple[Arch, ...], policy: Policy, out: Path, shard_size: int
 ) -> None:

@@ -1,0 +1,93 @@
+"""What an edit to a catalog, or to the list of archs, makes Bazel do."""
+
+import json
+import tarfile
+
+import pytest
+
+from tests.support.workspace import KERNEL_COMPILES, Workspace
+
+CATALOG = "kernels/starter.yaml"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    with Workspace.copy_of_checkout(tmp_path_factory.mktemp("edits") / "ckb") as workspace:
+        workspace.bazel("build", "//kernels:gfx942")
+        yield workspace
+
+
+@pytest.fixture
+def edit(built):
+    """Replaces text in a file, until the test ends."""
+    originals = {}
+
+    def edit(name, old, new):
+        path = built.root / name
+        assert old in originals.setdefault(path, path.read_text())
+        path.write_text(path.read_text().replace(old, new))
+
+    yield edit
+    for path, text in originals.items():
+        path.write_text(text)
+
+
+def test_a_second_arch_runs_no_host_pass(built):
+    result = built.bazel("build", "//kernels:gfx90a")
+    assert [action.mnemonic for action in result.of(*KERNEL_COMPILES)] == ["HipDevice"] * 2
+
+
+def test_a_comment_runs_nothing(built, edit):
+    edit(CATALOG, "algorithms:\n", "# A comment.\nalgorithms:\n")
+    assert built.bazel("build", "//kernels:gfx942").actions == []
+
+
+def test_a_new_algorithm_compiles_no_other_instance(built, edit):
+    edit(CATALOG, "algorithms:\n", "algorithms:\n  plain: {kind: reference}\n")
+    edit(CATALOG, "algorithms: [", "algorithms: [plain, ")
+    compiles = built.bazel("build", "//kernels:gfx942").of(*KERNEL_COMPILES)
+    assert sorted(action.mnemonic for action in compiles) == ["HipDevice", "HipHost"]
+    assert all(":forward_reference_" in action.target for action in compiles)
+    manifest = built.root / "bazel-bin/kernels/gfx942/manifest.json"
+    assert '"fwd2d_f16_plain"' in manifest.read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        (CATALOG, "spatial_dim: 2", "spatial_dim: [2", "kernels/starter.yaml:8"),
+        (CATALOG, "block_size: 128", "block_size: 64", "kernels/starter.yaml:34: algorithms.wmma"),
+        (
+            "MODULE.bazel",
+            '"starter",\n',
+            '"starter", archs = ["gfx943"],\n',
+            "unknown arch 'gfx943'",
+        ),
+    ],
+)
+def test_bad_input_gives_one_message_and_no_compile(built, edit, name, old, new, message):
+    edit(name, old, new)
+    result = built.bazel("build", "//kernels:gfx942", check=False)
+    assert result.returncode == 1
+    assert result.stderr.count(message) == 1, result.stderr
+    assert "Traceback" not in result.stderr
+    assert result.actions == []
+
+
+def test_a_target_id_with_a_feature_reaches_the_package(built, edit):
+    edit(CATALOG, "algorithms:\n", "algorithms:\n  plain: {kind: reference}\n")
+    edit(CATALOG, "algorithms: [", "algorithms: [plain, ")
+    archs = 'archs = ["gfx90a:xnack+;gfx90a:xnack-, gfx1151"], kinds = ["reference"],'
+    edit("MODULE.bazel", '"starter",\n', f'"starter", {archs}\n')
+    built.bazel("build", "//kernels:packages")
+    for label, arch in [("xnack_on", "gfx90a:xnack+"), ("xnack_off", "gfx90a:xnack-")]:
+        with tarfile.open(built.root / f"bazel-bin/kernels/ckb-gfx90a_{label}.tar.gz") as package:
+            manifest = json.load(package.extractfile(f"ckb-gfx90a_{label}/manifest.json"))
+        assert [(each["arch"], each["usable"]) for each in manifest["instances"]] == [(arch, True)]
+    assert (built.root / "bazel-bin/kernels/ckb-gfx1151.tar.gz").exists()
+
+
+def test_gpu_tests_are_skipped_without_a_gpu(built):
+    result = built.bazel("test", "//tests:gpu", check=False)
+    assert result.stdout.count("SKIPPED") == 15, result.stdout + result.stderr
+    assert "PASSED" not in result.stdout

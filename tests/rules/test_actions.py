@@ -1,0 +1,117 @@
+"""What the rules ask Bazel to run for the starter catalog. Nothing is compiled."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+
+def read_log(name):
+    lines = Path(f"tests/rules/{name}.jsonl").read_text().splitlines()
+    return [SimpleNamespace(**json.loads(line)) for line in lines]
+
+
+ACTIONS = read_log("starter")
+
+
+def actions(mnemonic, package=None, target=""):
+    found = [
+        each
+        for each in ACTIONS
+        if each.mnemonic == mnemonic
+        and package in (None, each.package)
+        and each.target.startswith(target)
+    ]
+    assert found
+    return found
+
+
+def values(action, prefix):
+    return [word.removeprefix(prefix) for word in action.argv if word.startswith(prefix)]
+
+
+def after(action, flag):
+    return [action.argv[index + 1] for index, word in enumerate(action.argv) if word == flag]
+
+
+def test_a_device_pass_is_for_one_arch_and_gives_a_plain_code_object():
+    for action in actions("HipDevice"):
+        assert action.argv[0] == "tests/rules/hipcc"
+        assert values(action, "--offload-arch=") == [action.package]
+        assert {"--cuda-device-only", "--no-gpu-bundle-output", "-probed-flag"} <= set(action.argv)
+        assert [Path(output).suffix for output in action.outputs] == [".co"]
+
+
+def test_all_archs_and_the_multi_arch_library_share_one_host_pass():
+    device_passes = Counter(action.target for action in actions("HipDevice"))
+    host_passes = Counter(action.target for action in actions("HipHost", target="forward_"))
+    assert sorted(device_passes.values()) == [2, 2, 4]
+    assert host_passes == dict.fromkeys(device_passes, 1)
+
+
+def test_both_passes_of_a_shard_have_its_own_cuid():
+    for action in actions("HipDevice") + actions("HipHost", target="forward_"):
+        assert values(action, "-cuid=") == [action.target]
+
+
+@pytest.mark.parametrize(
+    ("arch", "has", "lacks"),
+    [("gfx942", "USE_XDL=1", "USE_WMMA=1"), ("gfx1100", "USE_WMMA=1", "USE_FNUZ_FP8=1")],
+)
+def test_macros_follow_the_one_arch(arch, has, lacks):
+    for action in actions("HipDevice", arch):
+        assert has in values(action, "-DCK_")
+        assert lacks not in values(action, "-DCK_")
+
+
+def test_the_host_pass_has_no_macro_of_any_arch():
+    assert not any(values(action, "-DCK_") for action in actions("HipHost"))
+
+
+def test_device_code_is_optimised_in_a_debug_build():
+    (action,) = (each for each in read_log("debug") if each.mnemonic == "HipDevice")
+    assert set(values(action, "-O")) == {"3"}
+
+
+def test_no_action_names_an_absolute_path_or_searches_the_path():
+    for action in ACTIONS:
+        words = [*action.argv, *action.env.values()]
+        assert not [word for word in words if word.startswith(("/", "-I/")) or "=/" in word]
+        assert "PATH" not in action.env
+
+
+@pytest.mark.parametrize(
+    ("arch", "kind", "unit"),
+    [("gfx942", "xdl", ["mfma"]), ("gfx1100", "wmma", ["wmma"]), ("gfx942", "dl", [])],
+)
+def test_the_inspector_looks_for_the_matrix_instructions_of_the_arch(arch, kind, unit):
+    (action,) = actions("CkbInspect", arch, f"forward_{kind}")
+    assert after(action, "--matrix-unit") == unit
+    assert "--known-empty" not in action.argv
+
+
+def test_no_code_object_reaches_a_library_without_its_inspection():
+    reports = {
+        after(action, "--code-object")[0]: action.outputs[0] for action in actions("CkbInspect")
+    }
+    for action in actions("CkbJoin"):
+        code_objects = [path for path in action.inputs if path.endswith(".co")]
+        assert code_objects
+        assert {reports[path] for path in code_objects} <= set(action.inputs)
+
+
+def test_wmma_builds_for_gfx1030_but_stays_out_of_its_library():
+    (inspection,) = actions("CkbInspect", "gfx1030", "forward_wmma")
+    assert "--known-empty" in inspection.argv
+    (join,) = actions("CkbJoin", "kernels", "gfx1030")
+    assert "forward_dl" in join.outputs[0]
+
+
+def test_a_multi_arch_library_bundles_each_shard_for_the_archs_that_have_it():
+    bundles = {
+        Path(action.outputs[0]).name.split("_")[1]: after(action, "--code-object")
+        for action in actions("CkbJoin", "kernels", "multi_arch")
+    }
+    assert bundles == {"dl": ["gfx1100", "gfx942"], "wmma": ["gfx1100"], "xdl": ["gfx942"]}

@@ -1,0 +1,47 @@
+"""The generated repository."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from ckb.catalog import load
+from ckb.emit import render_repository
+from ckb.errors import CkbError
+from ckb.model.arch import parse_archs
+
+STARTER = DL, WMMA, XDL = load("kernels/starter.yaml")
+
+
+def test_the_files_for_one_instance():
+    files = render_repository([XDL], parse_archs("gfx90a:xnack+"))
+    shown = "".join(
+        f"==> {name}\n{text}\n" for name, text in sorted(files.items()) if "plan.json" not in name
+    )
+    assert shown == Path(__file__).with_name("one_instance.golden").read_text()
+
+
+def test_an_archs_files_do_not_depend_on_the_other_archs():
+    alone, among_all = render_repository(STARTER, parse_archs("gfx942")), render_repository(STARTER)
+    for name in alone.keys() - {"targets.bzl", "host/BUILD.bazel"}:
+        assert alone[name] == among_all[name]
+
+
+def test_the_plan_says_why_an_instance_is_unusable_or_skipped():
+    plan = json.loads(render_repository(STARTER)["gfx1030/plan.json"])
+    assert [(each["kind"], each["usable"]) for each in plan["instances"]] == [
+        ("dl", True),
+        ("wmma", False),
+    ]
+    assert "no matrix instructions" in plan["instances"][1]["reason"]
+    assert [(each["kind"], "CDNA" in each["reason"]) for each in plan["skipped"]] == [("xdl", True)]
+
+
+def test_an_arch_with_nothing_usable_gets_a_refusal_and_no_empty_library():
+    targets = render_repository([XDL], parse_archs("gfx942 gfx1100"))["targets.bzl"]
+    assert targets.count('refusal = "No instance is usable on gfx1100.') == 1
+
+
+def test_nothing_usable_anywhere_is_an_error():
+    with pytest.raises(CkbError, match="nothing to build"):
+        render_repository([WMMA], parse_archs("gfx942 gfx1030"))

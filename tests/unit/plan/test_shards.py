@@ -1,0 +1,78 @@
+"""Shards, and the estimates that are made from them."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from ckb.catalog import load
+from ckb.errors import CkbError
+from ckb.model import Specialization
+from ckb.model.arch import parse_archs
+from ckb.plan.estimate import estimate
+from ckb.plan.policy import Policy
+from ckb.plan.shards import make_shards
+
+DL, WMMA, XDL = load("kernels/starter.yaml")
+SPECIALIZATIONS = ("default", "filter_1x1_pad0", "filter_1x1_stride1_pad0")
+
+
+def relatives(instance):
+    return [
+        replace(instance, name=f"{instance.name}_{each}", specialization=Specialization(each))
+        for each in SPECIALIZATIONS
+    ]
+
+
+INSTANCES = relatives(DL) + relatives(WMMA) + relatives(XDL)
+
+
+def membership(instances, size=12):
+    shards = make_shards(instances, Policy.DEFAULT, size)
+    return {shard.name: [each.name for each in shard.instances] for shard in shards}
+
+
+@pytest.mark.parametrize(("size", "count"), [(1, 9), (3, 3), (12, 3)])
+def test_every_instance_is_in_one_shard_at_every_size(size, count):
+    shards = membership(INSTANCES, size).values()
+    assert len(shards) == count
+    assert sorted(name for shard in shards for name in shard) == sorted(i.name for i in INSTANCES)
+
+
+def test_order_plays_no_part():
+    assert membership(random.Random(1).sample(INSTANCES, len(INSTANCES))) == membership(INSTANCES)
+
+
+def test_a_new_algorithm_moves_nothing_else():
+    assert membership(relatives(XDL)).items() < membership(INSTANCES).items()
+
+
+def test_two_names_for_one_type_are_compiled_once():
+    (shard,) = make_shards([XDL, replace(XDL, name="twin")], Policy.DEFAULT, 1)
+    assert len(shard.instances) == 2
+    assert shard.device_seconds == shard.kind.cost.first_seconds
+
+
+def test_a_size_below_one_is_refused():
+    with pytest.raises(CkbError, match="at least 1"):
+        membership(INSTANCES, 0)
+
+
+def test_a_second_arch_adds_device_passes_and_no_host_pass():
+    one, two = (estimate(INSTANCES, parse_archs(archs)) for archs in ("gfx942", "gfx942 gfx90a"))
+    assert [(work.instances, work.compiles) for work in two.device.values()] == [(6, 2), (6, 2)]
+    assert two.host == one.host
+    assert two.cpu_seconds == pytest.approx(2 * one.cpu_seconds - one.host.cpu_seconds)
+
+
+def test_cores_help_until_the_longest_compile_is_all_that_is_left():
+    cost = estimate(INSTANCES)
+    longest = max(shard.device_seconds for shard in make_shards(INSTANCES, Policy.DEFAULT))
+    assert cost.wall_seconds(2) == cost.cpu_seconds / 2
+    assert cost.wall_seconds(1000) == longest
+
+
+def test_relatives_cost_less_together_but_need_more_memory():
+    together, apart = estimate(INSTANCES), estimate(INSTANCES, shard_size=1)
+    assert together.cpu_seconds < apart.cpu_seconds
+    assert together.peak_memory_mb > apart.peak_memory_mb

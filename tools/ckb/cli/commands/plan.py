@@ -1,0 +1,73 @@
+"""`ckb plan`."""
+
+import json
+import os
+from dataclasses import asdict
+
+import click
+
+from ckb.cli.options import Selection, arch_options, chooses_instances, json_option
+from ckb.cli.output import counted, print_table, progress
+from ckb.cli.sharding import shard_size_option
+from ckb.model.arch import Arch
+from ckb.plan.estimate import Estimate, Work, estimate
+from ckb.plan.policy import Policy
+
+
+@click.command()
+@chooses_instances
+@arch_options
+@shard_size_option
+@click.option(
+    "--jobs",
+    "-j",
+    type=click.IntRange(min=1),
+    default=os.cpu_count(),
+    help="The cores to build on.  [default: this machine's]",
+)
+@json_option
+def plan(
+    selection: Selection,
+    archs: tuple[Arch, ...],
+    policy: Policy,
+    shard_size: int,
+    jobs: int,
+    as_json: bool,
+) -> None:
+    """Estimate the CPU time, memory and critical path of a build, with no compile."""
+    with progress("Planning"):
+        cost = estimate(selection.instances, archs, policy=policy, shard_size=shard_size)
+    if as_json:
+        click.echo(json.dumps(_record(cost, jobs), indent=2))
+        return
+    parts = {**cost.device, "host": cost.host}
+    heading = ("PASS", "INSTANCES", "COMPILES", "CPU TIME", "PEAK MEMORY")
+    print_table([heading, *(_row(str(name), work) for name, work in parts.items())])
+    click.echo(
+        f"\nEstimate: {_duration(cost.cpu_seconds)} of CPU time, or "
+        f"{_duration(cost.wall_seconds(jobs))} on {counted(jobs, 'core')}. "
+        f"The critical path is {_duration(cost.critical_path_seconds)}."
+    )
+
+
+def _record(cost: Estimate, jobs: int) -> dict[str, object]:
+    return {
+        "cpu_hours": cost.cpu_seconds / 3600,
+        "peak_memory_mb": cost.peak_memory_mb,
+        "critical_path_seconds": cost.critical_path_seconds,
+        "jobs": jobs,
+        "wall_seconds": cost.wall_seconds(jobs),
+        "device": {str(arch): asdict(work) for arch, work in cost.device.items()},
+        "host": asdict(cost.host),
+    }
+
+
+def _row(name: str, work: Work) -> tuple[str, ...]:
+    counts = (f"{work.instances:,}", f"{work.compiles:,}")
+    return name, *counts, _duration(work.cpu_seconds), f"{work.peak_memory_mb / 1024:.1f} GB"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
