@@ -1,6 +1,7 @@
 """A model's convolutions, and the instances that can run them."""
 
 from ckb.problems.coverage import Coverage, Outcome, cover
+from ckb.problems.explanation import nearest, objections
 from ckb.problems.problem import Problem, Shape
 from ckb.problems.reader import parse_problems, read_problems
 from ckb.problems.support import Refusal, refusals
@@ -12,6 +13,8 @@ __all__ = [
     "Refusal",
     "Shape",
     "cover",
+    "nearest",
+    "objections",
     "parse_problems",
     "read_problems",
     "refusals",

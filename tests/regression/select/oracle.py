@@ -1,0 +1,81 @@
+"""Asks CK's real IsSupportedArgument, from host passes alone, under the stand-in HIP runtime."""
+
+import os
+import subprocess
+from collections import defaultdict
+from dataclasses import astuple
+from pathlib import Path
+
+from ckb.kinds import interface_type, kind_of, signature_literal
+from tests import stand_in
+from tests.support import toolchain
+
+HERE = Path(__file__).parent
+KERNELS = HERE.parents[2] / "kernels"
+INCLUDES = [f"-I{each}" for each in (HERE, KERNELS / "runtime/include", KERNELS / "tile/include")]
+
+
+class Oracle:
+    def __init__(self, folder, instances, per_file=100):
+        objects = []
+        for number, group in enumerate(_share_files(instances, per_file)):
+            source = folder / f"subjects{number}.cpp"
+            source.write_text(_source(group))
+            objects.append(_host_pass(source))
+        self._program = folder / "probe"
+        runtime = [KERNELS / "runtime/src" / name for name in ("resolve.cpp", "text.cpp")]
+        toolchain.link(HERE / "probe.cpp", *runtime, *objects, *INCLUDES, "-o", self._program)
+
+    def accepts(self, pairs, arch):
+        """CK's answer for each (instance, shape)."""
+        result = subprocess.run(
+            [self._program],
+            input="".join(f"{instance.name} {_numbers(shape)}\n" for instance, shape in pairs),
+            env=stand_in.environment(os.environ["STAND_IN"], str(arch)),
+            capture_output=True,
+            text=True,
+        )
+        answers = result.stdout.split()
+        assert result.returncode == 0, result.stderr
+        assert len(answers) == len(pairs)
+        return [{"yes": True, "no": False}[each] for each in answers]
+
+
+def _share_files(instances, per_file):
+    """The multi_d header redefines a kernel of xdl's, and CK Tile's macros clash with CK's."""
+    groups = defaultdict(list)
+    for each in instances:
+        kind = each.algorithm.kind
+        groups[kind if kind in ("multi_d", "tile") else ""].append(each)
+    for group in groups.values():
+        group.sort(key=lambda each: repr(kind_of(each)))
+        yield from (group[start : start + per_file] for start in range(0, len(group), per_file))
+
+
+def _source(instances):
+    headers = dict.fromkeys(header for each in instances for header in kind_of(each).headers)
+    if not all(kind_of(each).native for each in instances):
+        headers["ckb/bindings.hpp"] = None
+    lines = [f'#include "{header}"' for header in (*headers, "probe.hpp")]
+    for each in instances:
+        op = f"new {kind_of(each).cpp_type(each)}"
+        if not kind_of(each).native:
+            base = f"static_cast<ck::tensor_operation::device::BaseOperator*>({op})"
+            op = f"ckb::bind<{interface_type(each.signature)}>({base})"
+        subject = f"{signature_literal(each.signature)}, []() -> ckb::Operation* {{ return {op}; }}"
+        lines.append(
+            f'static auto {each.name} = subjects().emplace("{each.name}", Subject{{{subject}}});'
+        )
+    return "\n".join(lines)
+
+
+def _host_pass(source):
+    output = source.with_suffix(".o")
+    flags = ["--cuda-host-only", "-O0", "-fuse-cuid=none", *INCLUDES]
+    toolchain.hipcc(*flags, "-c", source, "-o", output)
+    return output
+
+
+def _numbers(shape):
+    fields = (each if isinstance(each, tuple) else (each,) for each in astuple(shape))
+    return " ".join(str(number) for field in fields for number in field)

@@ -1,0 +1,85 @@
+"""`ckb explain`."""
+
+import functools
+from collections.abc import Iterator, Sequence
+
+import click
+
+from ckb.catalog.problems import closest, quote
+from ckb.cli.options import Selection, arch_options, chooses_instances, json_option
+from ckb.cli.output import print_json
+from ckb.errors import CkbError
+from ckb.model import Instance
+from ckb.model.arch import Arch
+from ckb.plan.policy import Policy, decide
+from ckb.problems import Problem, nearest, objections, parse_problems
+
+
+@click.command()
+@click.argument("name", metavar="INSTANCE")
+@functools.partial(chooses_instances, from_ck_by_default=True)
+@arch_options
+@click.option("--problem", "line", metavar="LINE", help="An MIOpenDriver command, in quotes.")
+@json_option
+def explain(
+    name: str,
+    selection: Selection,
+    archs: tuple[Arch, ...],
+    policy: Policy,
+    line: str | None,
+    as_json: bool,
+) -> None:
+    """Say why an instance is built or skipped, and whether it can run a problem.
+
+    With no FILE, the instance comes from CK's library.
+    """
+    instance = _find(name, selection.instances)
+    problem = None if line is None else nearest(instance, parse_problems(line, "--problem"))
+    if as_json:
+        print_json(_record(instance, problem, arch, policy) for arch in archs)
+        return
+    click.echo(f"Instance: {instance.name}")
+    if problem:
+        click.echo(f"Problem:  {problem}")
+    for arch in archs:
+        click.echo("\n  ".join(_lines(instance, problem, arch, policy)))
+
+
+def _find(name: str, instances: Sequence[Instance]) -> Instance:
+    by_name = {each.name: each for each in instances}
+    if found := by_name.get(name.lower()):
+        return found
+    guess = closest(name, by_name)
+    remedy = f"Did you mean {guess}?" if guess else "`ckb list` shows the names."
+    raise CkbError(f"no instance is named {quote(name)}. {remedy}")
+
+
+def _lines(instance: Instance, problem: Problem | None, arch: Arch, policy: Policy) -> Iterator[str]:
+    verdict = decide(instance, arch, policy)
+    if not verdict.usable:
+        yield f"{arch}: {'built, but unusable' if verdict.built else 'skipped'}. {verdict.reason}"
+        if decide(instance, arch, Policy.CAPABILITY).usable:
+            yield "It would work there: give --policy capability."
+        return
+    yield (
+        f"{arch}: built. The {policy} policy gives it the {instance.algorithm.kind} kind, and the "
+        "instance meets all of CK's constraints for it."
+    )
+    if problem and (found := objections(instance, problem, arch, policy)):
+        yield "It can't run the problem:"
+        yield from (f"- {each.message}" for each in found)
+    elif problem:
+        yield "It can run the problem: the signature is the same, and the sizes pass every check."
+
+
+def _record(
+    instance: Instance, problem: Problem | None, arch: Arch, policy: Policy
+) -> dict[str, object]:
+    record: dict[str, object] = {"instance": instance.name, "arch": str(arch)}
+    record |= decide(instance, arch, policy)._asdict()
+    if problem:
+        found = objections(instance, problem, arch, policy)
+        record["problem"] = str(problem)
+        record["supported"] = not found
+        record["refusals"] = [each._asdict() for each in found]
+    return record

@@ -1,0 +1,35 @@
+"""Why one instance can run a command's problem, or can't."""
+
+from collections.abc import Sequence
+
+from ckb.model import Instance
+from ckb.model.arch import Arch
+from ckb.plan.policy import Policy, decide
+from ckb.problems.problem import Problem
+from ckb.problems.support import Refusal, refusals
+
+
+def nearest(instance: Instance, problems: Sequence[Problem]) -> Problem:
+    """Of a command's problems, as written or channels-last, the one that suits the instance."""
+    signature = instance.signature
+    return max(
+        [*problems, *(each.channels_last() for each in problems)],
+        key=lambda each: (
+            each.signature == signature,
+            each.signature.direction is signature.direction,
+            each.signature.input.layout is signature.input.layout,
+        ),
+    )
+
+
+def objections(
+    instance: Instance, problem: Problem, arch: Arch, policy: Policy = Policy.DEFAULT
+) -> list[Refusal]:
+    """All that keeps an instance from running a problem on an arch. Empty if nothing does."""
+    found = []
+    if not decide(instance, arch, policy).usable:
+        found.append(Refusal("arch", f"The instance has no usable kernel for {arch}."))
+    if instance.signature != problem.signature:
+        message = f"The instance is {instance.signature.slug}, not {problem.signature.slug}."
+        return [*found, Refusal("signature", message)]
+    return [*found, *dict.fromkeys(refusals(instance, problem.shape, arch))]
