@@ -19,12 +19,18 @@ CATALOG_ATTRS = {
     "dims": attr.int_list(doc = "Keep only these numbers of spatial dimensions."),
     "directions": attr.string_list(doc = "Keep only these directions."),
     "from_ck": attr.bool(doc = "Whether to read CK's own instance library."),
+    "keep_layouts": attr.bool(doc = "Whether to take NCHW `problems` as they are, not channels-last as MIOpen does."),
     "kinds": attr.string_list(doc = "Keep only these kinds."),
     "layouts": attr.string_list(doc = "Keep only instances with one of these layouts."),
     "names": attr.string_list(doc = "Keep only instances whose names match one of these globs."),
     "ops": attr.string_list(doc = "Keep only these fused operations."),
+    "per_problem": attr.int(doc = "Keep a small set with this many instances for each of the `problems`. 0 keeps all."),
     "policy": attr.string(doc = "`default` or `capability`."),
     "preset": attr.string(doc = "Keep only what a consumer uses: `miopen`."),
+    "problems": attr.label_list(
+        allow_files = True,
+        doc = "Files of MIOpenDriver commands. Keep only instances that can run one. With no `srcs`, implies `from_ck`.",
+    ),
     "shard_size": attr.int(doc = "The most instances that share a compile. 0 leaves it to ckb."),
     "srcs": attr.label_list(allow_files = True, doc = "YAML catalogs."),
     "types": attr.string_list(doc = "Keep only these data types."),
@@ -34,18 +40,24 @@ def _options(attrs):
     options = ["--arch=" + arch for arch in attrs.archs]
     for name, flag in _FILTERS.items():
         options += ["{}={}".format(flag, value) for value in getattr(attrs, name)]
-    for flag, value in [("--policy", attrs.policy), ("--preset", attrs.preset), ("--shard-size", attrs.shard_size)]:
-        if value:
-            options.append("{}={}".format(flag, value))
-    return options + (["--from-ck"] if attrs.from_ck else [])
+    for name in ["per_problem", "policy", "preset", "shard_size"]:
+        if getattr(attrs, name):
+            options.append("--{}={}".format(name.replace("_", "-"), getattr(attrs, name)))
+    if attrs.from_ck or (attrs.problems and not attrs.srcs):
+        options.append("--from-ck")
+    return options + (["--keep-layouts"] if attrs.keep_layouts else [])
+
+def _watch(rctx, labels):
+    """Returns the files' paths, spelled so that errors name them as the user does."""
+    paths = [rctx.path(label) for label in labels]
+    for path in paths:
+        rctx.watch(path)
+    return [str(path).removeprefix(str(rctx.workspace_root) + "/") for path in paths]
 
 def _catalog_repository_impl(rctx):
     python = rctx.path(Label("@ckb_python//:bin/python3"))
     origin = rctx.path(Label("@ckb_ck//:origin.json"))
     tools = tools_folder(rctx)
-    sources = [rctx.path(source) for source in rctx.attr.srcs]
-    for source in sources:
-        rctx.watch(source)
     rctx.watch_tree(tools.get_child("ckb"))
     if not json.decode(rctx.read(origin))["pins"]:
         rctx.watch_tree(origin.dirname.get_child("library").realpath)
@@ -54,9 +66,9 @@ def _catalog_repository_impl(rctx):
     result = rctx.execute(
         [python, "-BPs", "-m", "ckb", "generate", "--ck", origin.dirname, "--out", rctx.path(".")] +
         _options(rctx.attr) +
+        ["--problems=" + path for path in _watch(rctx, rctx.attr.problems)] +
         ["--"] +
-        # Errors then name a catalog as the user does.
-        [str(source).removeprefix(str(rctx.workspace_root) + "/") for source in sources],
+        _watch(rctx, rctx.attr.srcs),
         environment = {"PYTHONHOME": "", "PYTHONPATH": str(tools)},
         working_directory = str(rctx.workspace_root),
     )
@@ -64,6 +76,9 @@ def _catalog_repository_impl(rctx):
         _defer_error(rctx, result.stderr)
     elif result.return_code:
         fail(result.stderr)
+    elif result.stderr:
+        # The problems that no instance covers. Starlark has no other way to warn.
+        print("\n" + result.stderr.strip())  # buildifier: disable=print
 
 def _defer_error(rctx, message):
     # Bazel prints a failed fetch three times, with tracebacks. A failed load is printed once.

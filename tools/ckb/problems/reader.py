@@ -28,6 +28,7 @@ _COMMAND = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _WORD = re.compile(r""""[^"]*"|'[^']*'|\S+""")
+_LAST_QUOTED_WORD = re.compile(r"""([^"'`]*?\w)(\\n)?["'`]""")
 _FLAG = re.compile(r"""\s["']?[-\u2010-\u2015]+[^\s-]""")
 
 
@@ -96,15 +97,16 @@ def _distinct_commands(files: Iterable[tuple[str, str]]) -> list[tuple[str, str,
 def _commands(text: str) -> Iterator[tuple[int, tuple[str, str]]]:
     for number, line in _joined_lines(text):
         for match in _COMMAND.finditer(_COLOUR.sub("", line)):
-            name, flags = match["name"], match["flags"]
-            known = name.lower() in COMMANDS
-            # Prose mentions convolutions too, but has no flags.
-            if (
-                (known or match["driver"])
-                if _FLAG.search(flags)
-                else (known and match["driver"] and not flags)
-            ):
-                yield number, (name, flags)
+            if _is_command(match):
+                yield number, (match["name"], match["flags"])
+
+
+def _is_command(match: re.Match[str]) -> bool:
+    """Prose and other programs' output speak of convolutions too."""
+    known, after_driver = match["name"].lower() in COMMANDS, bool(match["driver"])
+    if _FLAG.search(match["flags"]):
+        return known or after_driver
+    return known and after_driver and not match["flags"]
 
 
 def _joined_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -125,5 +127,11 @@ def _joined_lines(text: str) -> Iterator[tuple[int, str]]:
 def _words(flags: str) -> list[str]:
     if len(flags) > MAX_COMMAND_LENGTH:
         raise CkbError(f"the command is over the limit of {MAX_COMMAND_LENGTH:,} characters.")
-    # A shell needs quotes or a backslash for flags such as -$, and a list puts lines in quotes.
-    return [re.sub(r"""[\\"'`]""", "", word).rstrip(",") for word in _WORD.findall(flags)]
+    words = []
+    for word in _WORD.findall(flags):
+        # In JSON, CSV or a script's list, the whole command is in quotes.
+        if last := _LAST_QUOTED_WORD.match(word):
+            return [*words, last[1]]
+        # A shell needs quotes or a backslash for flags such as -$.
+        words.append(re.sub(r"""[\\"']""", "", word))
+    return words

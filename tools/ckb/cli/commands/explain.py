@@ -54,7 +54,9 @@ def _find(name: str, instances: Sequence[Instance]) -> Instance:
     raise CkbError(f"no instance is named {quote(name)}. {remedy}")
 
 
-def _lines(instance: Instance, problem: Problem | None, arch: Arch, policy: Policy) -> Iterator[str]:
+def _lines(
+    instance: Instance, problem: Problem | None, arch: Arch, policy: Policy
+) -> Iterator[str]:
     verdict = decide(instance, arch, policy)
     if not verdict.usable:
         yield f"{arch}: {'built, but unusable' if verdict.built else 'skipped'}. {verdict.reason}"

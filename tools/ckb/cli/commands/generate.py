@@ -1,15 +1,19 @@
 """`ckb generate`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from ckb.cli.covering import covering_options, gaps, require_instances
 from ckb.cli.options import PATH, Selection, arch_options, chooses_instances
 from ckb.cli.output import counted, progress
 from ckb.cli.sharding import shard_size_option
 from ckb.emit import render_repository, write_folder
+from ckb.errors import CkbError
 from ckb.model.arch import Arch
 from ckb.plan.policy import Policy
+from ckb.problems import cover, read_problems
 
 
 @click.command()
@@ -17,13 +21,43 @@ from ckb.plan.policy import Policy
 @arch_options
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="The folder to write to.")
 @shard_size_option
+@click.option(
+    "--problems",
+    type=PATH,
+    multiple=True,
+    metavar="FILE",
+    help="Keep only what `ckb select` chooses for these MIOpenDriver commands.",
+)
+@covering_options
 def generate(
-    selection: Selection, archs: tuple[Arch, ...], policy: Policy, out: Path, shard_size: int
+    selection: Selection,
+    archs: tuple[Arch, ...],
+    policy: Policy,
+    out: Path,
+    shard_size: int,
+    problems: tuple[Path, ...],
+    per_problem: int | None,
+    keep_layouts: bool,
 ) -> None:
     """Write the C++ sources and Bazel targets that a build would use.
 
     Bazel runs this by itself. Stale files of an earlier run are removed, and no others.
     """
+    if problems:
+        coverage = cover(
+            read_problems(problems),
+            selection.instances,
+            archs,
+            policy=policy,
+            per_problem=per_problem,
+            keep_layouts=keep_layouts,
+        )
+        require_instances(coverage)
+        for line in gaps(coverage):
+            click.echo(line, err=True)
+        selection = replace(selection, instances=coverage.instances)
+    elif per_problem or keep_layouts:
+        raise CkbError("--per-problem and --keep-layouts need --problems. Name a file of them.")
     with progress("Generating"):
         files = render_repository(
             selection.instances,
