@@ -8,15 +8,18 @@ import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
-from ckb.catalog.limits import MAX_BYTES, MAX_DEPTH, MAX_VALUES
+from ckb.catalog.limits import MAX_BYTES, MAX_DEPTH, MAX_PROBLEMS, MAX_VALUES
 from ckb.catalog.problems import CatalogError, KeyPath, Place, Problem, quote, suggest
+from ckb.catalog.syntax import syntax_problem
 
 _INTEGER = re.compile(r"0|[-+]?[1-9][0-9]{0,17}")
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_CHARACTERS_PER_VALUE = 64
+"""Long text counts as several values, or aliases could multiply it without bound."""
 
 
 class _Map(dict[str, Any]):
@@ -86,22 +89,14 @@ def parse_document(content: bytes, file: str) -> Document:
     composer = _Composer(file, yaml.parse(content, yaml.CSafeLoader))
     try:
         return Document(file, composer.compose(), composer.problems)
-    except yaml.reader.ReaderError as error:
-        place = Place(file, content.count(b"\n", 0, error.position) + 1)
-        problem = Problem(place, f"This is not text: {error.reason}.", "Save it as UTF-8 YAML.")
-    except yaml.MarkedYAMLError as error:
-        problem = _syntax_problem(error, content, file)
-    raise CatalogError(*composer.problems, problem)
+    except yaml.YAMLError as error:
+        raise CatalogError(*composer.problems, syntax_problem(error, content, file)) from None
 
 
-def _syntax_problem(error: yaml.MarkedYAMLError, content: bytes, file: str) -> Problem:
-    lines = content.splitlines()
-    line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
-    message = f"This is not valid YAML: {error.problem}"
-    if error.context and error.context_mark:
-        message += f", {error.context} that starts on line {error.context_mark.line + 1}"
-    tabbed = re.match(rb" *\t", lines[line - 1])
-    return Problem(Place(file, line), message + ".", "Indent with spaces." if tabbed else "")
+class _Anchor(NamedTuple):
+    value: object
+    size: int
+    depth: int
 
 
 @dataclass
@@ -109,9 +104,10 @@ class _Composer:
     file: str
     events: Iterator[Any]
     problems: list[Problem] = field(default_factory=list)
-    anchors: dict[str, tuple[Any, int]] = field(default_factory=dict)
-    """Each anchor's value, and how many values that holds."""
+    anchors: dict[str, _Anchor] = field(default_factory=dict)
     count: int = 0
+    deepest: int = 0
+    """The lowest level that the value being read has reached so far."""
     path: list[str | int] = field(default_factory=list)
 
     def compose(self) -> object:
@@ -128,26 +124,25 @@ class _Composer:
     def _value(self, event: Any) -> object:  # noqa: ANN401
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event)
-        start = self.count
-        self._count(event, 1)
-        value: object
+        start, outer_deepest, self.deepest = self.count, self.deepest, 0
         if isinstance(event, yaml.ScalarEvent):
+            self._admit(event, size=1 + len(event.value) // _CHARACTERS_PER_VALUE, depth=0)
             value = _scalar(event)
-        elif len(self.path) >= MAX_DEPTH:
-            del self.path[3:]
-            raise self._fatal(event, f"This is nested deeper than the limit of {MAX_DEPTH} levels.")
         else:
+            self._admit(event, size=1, depth=1)
             value = self._map() if isinstance(event, yaml.MappingStartEvent) else self._list()
         if event.anchor:
-            self.anchors[event.anchor] = value, self.count - start
+            depth = self.deepest - len(self.path)
+            self.anchors[event.anchor] = _Anchor(value, self.count - start, depth)
+        self.deepest = max(self.deepest, outer_deepest)
         return value
 
     def _alias(self, event: yaml.AliasEvent) -> object:
         if event.anchor not in self.anchors:
             message = f"No anchor {quote(event.anchor)} is complete before this alias."
             raise self._fatal(event, message, suggest(event.anchor, self.anchors))
-        value, size = self.anchors[event.anchor]
-        self._count(event, size)
+        value, size, depth = self.anchors[event.anchor]
+        self._admit(event, size, depth)
         return value
 
     def _list(self) -> _List:
@@ -164,6 +159,7 @@ class _Composer:
         pairs = _Map()
         pairs.marks = {}
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+            mark = event.start_mark
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._fatal(event, "A key must be a plain word.")
             self._value(event)
@@ -171,14 +167,20 @@ class _Composer:
             self.path.append(key)
             value = self._value(next(self.events))
             if key in pairs:
-                message = f"This key is already on line {pairs.marks[key].line + 1}."
-                self.problems.append(self._problem(event, message, "Rename or remove one of them."))
+                self._report_repeat(event, pairs.marks[key])
             else:
-                pairs[key], pairs.marks[key] = value, event.start_mark
+                pairs[key], pairs.marks[key] = value, mark
             self.path.pop()
         if "<<" in pairs:
             self._merge(pairs)
         return pairs
+
+    def _report_repeat(self, key: yaml.ScalarEvent, first: yaml.Mark) -> None:
+        remedy = "Write `<<: [*a, *b]`." if key.value == "<<" else "Rename or remove one of them."
+        message = f"This key is already on line {first.line + 1}."
+        self.problems.append(self._problem(key, message, remedy))
+        if len(self.problems) >= MAX_PROBLEMS:
+            raise CatalogError(*self.problems)
 
     def _merge(self, pairs: _Map) -> None:
         merged, mark = pairs.pop("<<"), pairs.marks.pop("<<")
@@ -191,8 +193,12 @@ class _Composer:
                 if key not in pairs:
                     pairs[key], pairs.marks[key] = source[key], source.marks[key]
 
-    def _count(self, event: yaml.Event, values: int) -> None:
-        self.count += values
+    def _admit(self, event: yaml.Event, size: int, depth: int) -> None:
+        self.count += size
+        self.deepest = max(self.deepest, len(self.path) + depth)
+        if self.deepest > MAX_DEPTH:
+            del self.path[3:]
+            raise self._fatal(event, f"This is nested deeper than the limit of {MAX_DEPTH} levels.")
         if self.count > MAX_VALUES:
             message = (
                 f"With its aliases expanded, the file passes the limit of {MAX_VALUES:,} values."
@@ -210,6 +216,6 @@ class _Composer:
 def _scalar(event: yaml.ScalarEvent) -> object:
     """Whole numbers, booleans and null. All else stays text, for the model to interpret."""
     text = event.value
-    if event.style:
-        return text
-    return int(text) if _INTEGER.fullmatch(text) else _CONSTANTS.get(text.lower(), text)
+    if _INTEGER.fullmatch(text):  # Even in quotes: no field tells 256 from "256".
+        return int(text)
+    return text if event.style else _CONSTANTS.get(text.lower(), text)

@@ -6,7 +6,7 @@ from itertools import chain, product
 from typing import NamedTuple
 
 from ckb.catalog.limits import MAX_INSTANCES, MAX_NAME_LENGTH
-from ckb.catalog.problems import CatalogError, KeyPath, Place, Problem
+from ckb.catalog.problems import KeyPath, Place, Problem
 from ckb.catalog.reader import Product
 from ckb.kinds import kind_of
 from ckb.model import FactorySlot, Instance, Signature, instance_name
@@ -28,7 +28,8 @@ class _Member(NamedTuple):
 
 def expand(products: Sequence[Product]) -> tuple[list[Instance], list[Problem]]:
     """The instances of all entries, and what is wrong with them."""
-    _limit_size(products)
+    if excess := _excess(products):
+        return [], [excess]
     expansion = _Expansion()
     for each in products:
         expansion.add(each)
@@ -48,15 +49,16 @@ def violations(instance: Instance) -> list[Violation]:
     return min((check_on(instance, family) for family in roomiest_first), key=len)
 
 
-def _limit_size(products: Sequence[Product]) -> None:
+def _excess(products: Sequence[Product]) -> Problem | None:
     total = 0
     for each in products:
         total += each.size
         if total > MAX_INSTANCES:
             message = (
-                f"This entry makes {total:,} instances in all. The limit is {MAX_INSTANCES:,}."
+                f"This entry brings the instances to {total:,}. The limit is {MAX_INSTANCES:,}."
             )
-            raise CatalogError(Problem(_place(each), message, "Shorten its lists."))
+            return Problem(_place(each), message, "Shorten its lists.")
+    return None
 
 
 def _place(each: Product) -> Place:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ckb.catalog.format import FactoryRun
 from ckb.model import Algorithm, FactorySlot, Instance, Signature, Specialization, instance_name
@@ -83,7 +83,8 @@ def _join(blocks: list[Block], axis: str) -> list[Block]:
 
 
 def _with(block: Block, axis: str, values: Iterable[str]) -> Block:
-    return Block(**vars(block) | {axis: tuple(values)})
+    changes: dict[str, Any] = {axis: tuple(values)}
+    return replace(block, **changes)
 
 
 def _name_each(parts: Iterable[_Part]) -> dict[_Part, str]:

@@ -1,8 +1,8 @@
 """What one catalog may hold. Each limit is several times what CK's whole library needs."""
 
-MAX_BYTES = 16 * 2**20
+MAX_BYTES = 8 * 2**20
 MAX_DEPTH = 32
-MAX_VALUES = 2_000_000
+MAX_VALUES = 1_000_000
 """Keys, scalars, lists and maps in a file, with each alias counted as what it stands for."""
 MAX_INSTANCES = 200_000
 MAX_NAME_LENGTH = 200

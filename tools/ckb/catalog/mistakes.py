@@ -62,6 +62,8 @@ def _explain(finding: ErrorDetails, model: type[BaseModel]) -> Mistake:
             return Mistake(path[:-1], f"This list is too short, at {len(value)} items.")
         case "missing":
             return Mistake(path, f"The key {path[-1]} is missing.", "Add it.")
+        case _ if value is None:
+            return Mistake(path, "This has no value.", "Give it one, or remove it.")
         case "enum":
             enum = _find(_annotation(model, path), Enum)
             choices = [str(member.value) for member in enum or ()]
@@ -82,7 +84,7 @@ def _remedy(kind: str, value: object, annotation: object) -> str:
     if kind == "model_type":
         return f"It takes the keys {', '.join(_fields(annotation))}."
     if kind == "int_type" and isinstance(value, str):
-        return "Write plain digits, with no quotes, point or leading zero."
+        return "Write plain digits, with no point or leading zero."
     return ""
 
 

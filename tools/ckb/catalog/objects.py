@@ -2,15 +2,14 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
-
 from ckb.catalog.expand import violations
-from ckb.catalog.format import fold_name
+from ckb.catalog.format import FactoryRun, fold_name
 from ckb.catalog.limits import MAX_INSTANCES, MAX_NAME_LENGTH
-from ckb.catalog.mistakes import explain
+from ckb.catalog.parts import InvalidError, Parser, parse_algorithm, parser
 from ckb.catalog.problems import CatalogError, Place, Problem, quote, suggest
 from ckb.errors import CkbError
 from ckb.model import Algorithm, Instance, Model, Signature, Specialization, instance_name
@@ -19,9 +18,19 @@ _Part = TypeVar("_Part", Signature, Algorithm)
 _M = TypeVar("_M", bound=Model)
 
 
+def make_signature(**fields: object) -> Signature:
+    """A signature from the keys and values that a catalog gives one."""
+    return _make(parser(Signature), "Signature", fields)
+
+
+def make_algorithm(kind: str, **fields: object) -> Algorithm:
+    """An algorithm from the keys and values that a catalog gives one."""
+    return _make(parse_algorithm, "Algorithm", {"kind": kind, **fields})
+
+
 def product(
-    signatures: Mapping[str, Signature] | Iterable[Signature],
-    algorithms: Mapping[str, Algorithm] | Iterable[Algorithm],
+    signatures: Mapping[str, Signature] | Iterable[Signature] | Signature,
+    algorithms: Mapping[str, Algorithm] | Iterable[Algorithm] | Algorithm,
     specializations: Iterable[Specialization | str] = (Specialization.DEFAULT,),
 ) -> tuple[Instance, ...]:
     """An instance for each combination, as an entry of a catalog gives.
@@ -29,7 +38,7 @@ def product(
     The keys of a mapping go into the instances' names. Without keys, each part's `slug` does.
     The result is not validated, so that a search can drop what `check` refuses.
     """
-    of_signatures, of_algorithms = _named(signatures, Signature), _named(algorithms, Algorithm)
+    of_signatures, of_algorithms = _named(signatures), _named(algorithms)
     words = [specializations] if isinstance(specializations, str) else specializations
     chosen = [_specialization(word) for word in words]
     if (size := len(of_signatures) * len(of_algorithms) * len(chosen)) > MAX_INSTANCES:
@@ -47,12 +56,7 @@ def vary(model: _M, /, **changes: object) -> _M:
 
     A dict changes only the keys that it has: `vary(x, thread_block={"tile_size": {"k": 64}})`.
     """
-    try:
-        return type(model).model_validate(_overlay(model.model_dump(), changes))
-    except ValidationError as error:
-        found = explain(error, type(model))
-        problems = (Problem(Place(type(model).__name__, 0, p), m, r) for p, m, r in found)
-        raise CatalogError(*problems) from None
+    return _make(parser(type(model)), type(model).__name__, _overlay(model.model_dump(), changes))
 
 
 def validated(instances: Iterable[Instance]) -> tuple[Instance, ...]:
@@ -63,15 +67,7 @@ def validated(instances: Iterable[Instance]) -> tuple[Instance, ...]:
     ordered = tuple(sorted(instances, key=lambda instance: instance.name))
     if not ordered:
         raise CkbError("there are no instances.")
-    problems = []
-    for name, uses in Counter(instance.name for instance in ordered).items():
-        if uses > 1:
-            problems.append(
-                Problem(Place(name), f"{uses} instances have this name.", "Rename one.")
-            )
-        if len(name) > MAX_NAME_LENGTH:
-            message = f"The name is longer than {MAX_NAME_LENGTH} characters."
-            problems.append(Problem(Place(name), message, "Shorten it."))
+    problems = [*_name_problems(ordered), *_slot_problems(ordered)]
     problems += (
         Problem(
             Place(each.name, 0, found.path), found.message, found.remedy, found.rule, (each.name,)
@@ -84,10 +80,44 @@ def validated(instances: Iterable[Instance]) -> tuple[Instance, ...]:
     return ordered
 
 
-def _named(
-    parts: Mapping[str, _Part] | Iterable[_Part], model: type[_Part]
-) -> list[tuple[str, _Part]]:
-    if isinstance(parts, model):
+def _make(parse: Parser[_M], subject: str, fields: object) -> _M:
+    try:
+        return parse(fields)
+    except InvalidError as error:
+        raise CatalogError(*_problems(error, subject)) from None
+
+
+def _problems(error: InvalidError, subject: str, *keys: str | int) -> Iterator[Problem]:
+    for path, message, remedy in error.mistakes:
+        yield Problem(Place(subject, 0, keys + path), message, remedy)
+
+
+def _name_problems(instances: Iterable[Instance]) -> Iterator[Problem]:
+    for name, uses in Counter(instance.name for instance in instances).items():
+        if uses > 1:
+            yield Problem(Place(name), f"{uses} instances have this name.", "Rename one.")
+        if len(name) > MAX_NAME_LENGTH:
+            message = f"The name is longer than {MAX_NAME_LENGTH} characters."
+            yield Problem(Place(name), message, "Shorten it.")
+
+
+def _slot_problems(instances: Iterable[Instance]) -> Iterator[Problem]:
+    occupants: dict[tuple[str, Signature, int], str] = {}
+    for each in instances:
+        for index, slot in enumerate(each.factories):
+            try:
+                parser(FactoryRun)(asdict(slot))
+            except InvalidError as error:
+                yield from _problems(error, each.name, "factories", index)
+            key = (slot.function, each.signature, slot.position)
+            if other := occupants.get(key):
+                message = f"Position {slot.position} of {slot.function} is taken by {other}."
+                yield Problem(Place(each.name, 0, ("factories", index)), message, "Change one.")
+            occupants[key] = each.name
+
+
+def _named(parts: Mapping[str, _Part] | Iterable[_Part] | _Part) -> list[tuple[str, _Part]]:
+    if isinstance(parts, Model):
         return [(parts.slug, parts)]
     if not isinstance(parts, Mapping):
         return [(part.slug, part) for part in parts]

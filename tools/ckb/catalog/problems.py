@@ -5,6 +5,7 @@ import re
 import reprlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 from ckb.catalog.limits import MAX_PROBLEMS
 from ckb.errors import CkbError
@@ -12,6 +13,7 @@ from ckb.errors import CkbError
 KeyPath = tuple[str | int, ...]
 
 _MOST_CHOICES = 24
+_MOST_COMPARED = 2_000
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,18 @@ class Problem:
     """The validation rule that is broken. Empty for a mistake in the file's form."""
     instances: tuple[str, ...] = ()
     """The names of the instances that break the rule."""
+
+    def as_dict(self) -> dict[str, object]:
+        """The same, as data that `json.dumps` takes."""
+        return {
+            "file": self.place.file or None,
+            "line": self.place.line or None,
+            "path": list(self.place.path),
+            "message": self.message,
+            "remedy": self.remedy,
+            "rule": self.rule,
+            "instances": list(self.instances),
+        }
 
     def __str__(self) -> str:
         lines = [str(self.place), self.message, self.remedy]
@@ -87,7 +101,9 @@ def quote(value: object) -> str:
 
 def closest(word: object, choices: Iterable[str]) -> str | None:
     """The choice that `word` is most likely a misspelling of."""
-    by_folded = {choice.lower(): choice for choice in choices}
+    if not isinstance(word, str | int):
+        return None
+    by_folded = {choice.lower(): choice for choice in islice(choices, _MOST_COMPARED)}
     guesses = difflib.get_close_matches(str(word).lower()[:200], by_folded, n=1)
     return by_folded[guesses[0]] if guesses else None
 

@@ -1,18 +1,20 @@
 """From a document to its definitions and entries, noting every mistake on the way."""
 
+import re
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from ckb.catalog.document import Document
 from ckb.catalog.format import IGNORED_PREFIX, SECTIONS, VERSION, Entry, fold_name, listed
 from ckb.catalog.limits import MAX_PROBLEMS
-from ckb.catalog.mistakes import explain, unknown_key
+from ckb.catalog.mistakes import unknown_key
+from ckb.catalog.parts import InvalidError, Parser, parse_algorithm, parser
 from ckb.catalog.problems import CatalogError, KeyPath, Problem, closest, quote, suggest
-from ckb.kinds import ALGORITHMS
-from ckb.model import Algorithm, Signature
+from ckb.model import Signature
 
 _M = TypeVar("_M", bound=BaseModel)
 _NAMES_TO_COMPARE = 20_000
@@ -70,8 +72,8 @@ class _Reader:
     def read(self) -> Iterator[Product]:
         if not self._has_sections():
             return
-        signatures = self._define("signatures", {}, self._signature)
-        algorithms = self._define("algorithms", {}, self._algorithm)
+        signatures = self._define("signatures", {}, partial(self._definition, parser(Signature)))
+        algorithms = self._define("algorithms", {}, partial(self._definition, parse_algorithm))
         with_sets = self._define(
             "algorithm_sets", algorithms, lambda _, path: self._set(path, algorithms)
         )
@@ -85,7 +87,7 @@ class _Reader:
         else:
             for index in range(len(entries)):
                 path = ("instances", index)
-                entry = self._parse(Entry, path)
+                entry = self._parse(parser(Entry), path)
                 of_signatures = self._resolve((*path, "signatures"), signatures, "signature")
                 of_algorithms = self._resolve((*path, "algorithms"), with_sets, "algorithm")
                 if entry:
@@ -100,9 +102,11 @@ class _Reader:
             )
             self._report((), message, "It needs version, signatures, algorithms and instances.")
             return False
-        version = data.get("version")
-        if type(version) is int and version > VERSION:
-            message = f"Format version {version} is newer than this ckb, which reads {VERSION}."
+        version = _version(data.get("version"))
+        if version > VERSION:
+            message = (
+                f"Format version {data['version']} is newer than this ckb, which reads {VERSION}."
+            )
             self._report(("version",), message, "Upgrade ckb.")
             return False
         meant = set()
@@ -113,9 +117,9 @@ class _Reader:
                     remedy += f" A key that only holds anchors starts with {IGNORED_PREFIX}."
                 self._report(path, message, remedy)
                 meant.add(guess)
-        if "version" not in meant and version not in (VERSION, str(VERSION), f"{VERSION}.0"):
+        if "version" not in meant and version != VERSION:
             message = (
-                f"Unknown version: {quote(version)}."
+                f"Unknown version: {quote(data['version'])}."
                 if "version" in data
                 else "The version is missing."
             )
@@ -145,25 +149,9 @@ class _Reader:
                 self._report(path, message, "Rename one of them. Letter case does not count.")
         return scope
 
-    def _signature(self, name: str, path: KeyPath) -> tuple[Definition, ...]:
-        signature = self._parse(Signature, path)
-        return (Definition(name, path, signature),) if signature else ()
-
-    def _algorithm(self, name: str, path: KeyPath) -> tuple[Definition, ...]:
-        written = self.document.at(path)
-        if not isinstance(written, dict):
-            self._parse(Algorithm, path)
-        elif "kind" not in written:
-            typo = closest("kind", written)
-            remedy = f"Add one of {', '.join(ALGORITHMS)}."
-            mistake = unknown_key((*path, typo), ["kind"]) if typo else None
-            self._report(*mistake or ((*path, "kind"), "The key kind is missing.", remedy))
-        elif (kind := _KINDS.get(_fold_kind(written["kind"]))) is None:
-            message = f"Unknown kind: {quote(written['kind'])}."
-            self._report((*path, "kind"), message, suggest(written["kind"], ALGORITHMS))
-        elif algorithm := self._parse(ALGORITHMS[kind], path, written | {"kind": kind}):
-            return (Definition(name, path, algorithm),)
-        return ()
+    def _definition(self, parse: Parser[_M], name: str, path: KeyPath) -> tuple[Definition, ...]:
+        value = self._parse(parse, path)
+        return (Definition(name, path, value),) if value else ()
 
     def _set(self, path: KeyPath, algorithms: _Scope) -> tuple[Definition, ...]:
         names = listed(self.document.at(path))
@@ -191,11 +179,11 @@ class _Reader:
                 self._report((*path, index), message, hint or f"Define it under `{noun}s`.")
         return groups
 
-    def _parse(self, model: type[_M], path: KeyPath, data: object = None) -> _M | None:
+    def _parse(self, parse: Parser[_M], path: KeyPath) -> _M | None:
         try:
-            return model.model_validate(data or self.document.at(path))
-        except ValidationError as error:
-            for below, message, remedy in explain(error, model):
+            return parse(self.document.at(path))
+        except InvalidError as error:
+            for below, message, remedy in error.mistakes:
                 self._report(path + below, message, remedy)
             return None
 
@@ -208,8 +196,7 @@ class _Reader:
             raise CatalogError(*self.problems)
 
 
-def _fold_kind(written: object) -> str:
-    return str(written).strip().lower().replace("_", "").replace("-", "")
-
-
-_KINDS = {_fold_kind(name): name for name in ALGORITHMS}
+def _version(written: object) -> float:
+    """The number, or 0 if it is none."""
+    text = str(written) if isinstance(written, str | int) else ""
+    return float(text) if re.fullmatch(r"[0-9]{1,18}(\.[0-9]{1,9})?", text) else 0

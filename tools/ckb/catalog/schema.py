@@ -9,18 +9,18 @@ from pydantic_core import core_schema
 
 from ckb.catalog.format import IGNORED_PREFIX, NAME_PATTERN, VERSION, Entry
 from ckb.kinds import ALGORITHMS
-from ckb.model import Layout, Signature
+from ckb.model import Layout, Model, Signature
 
 
 def json_schema() -> dict[str, Any]:
     """A schema for editors. It checks a catalog's form, but not CK's constraints."""
-    models = [Signature, Entry, *ALGORITHMS.values()]
+    models: list[type[Model]] = [Signature, Entry, *ALGORITHMS.values()]
     references, schema = models_json_schema(
         [(model, "validation") for model in models], schema_generator=_Generator
     )
     reference = {model: references[model, "validation"] for model in models}
 
-    def definition(model: type[Any]) -> dict[str, Any]:
+    def definition(model: type[Model]) -> dict[str, Any]:
         found: dict[str, Any] = schema["$defs"][reference[model]["$ref"].rpartition("/")[2]]
         return found
 

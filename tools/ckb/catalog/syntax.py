@@ -1,0 +1,39 @@
+"""libyaml's complaints, with the likely cause."""
+
+import re
+
+import yaml
+
+from ckb.catalog.problems import Place, Problem
+
+_REMEDIES = {
+    r"^ *\t": "Indent with spaces.",
+    r"^\s*```": "Remove the code fence.",
+    r"^(<{7}|={7}|>{7})": "Resolve the merge conflict.",
+    r"^[^#]*\xa0": "Line {line} has a no-break space. Type a plain one.",
+    r"^\s*[\w-]+:\w": "Put a space after the colon on line {line}.",
+}
+
+
+def syntax_problem(error: yaml.YAMLError, content: bytes, file: str) -> Problem:
+    """Why `content` is not YAML."""
+    if isinstance(error, yaml.reader.ReaderError):
+        place = Place(file, content.count(b"\n", 0, error.position) + 1)
+        return Problem(place, f"This is not text: {error.reason}.", "Save it as UTF-8 YAML.")
+
+    assert isinstance(error, yaml.MarkedYAMLError)
+    lines = [line.decode(errors="replace") for line in content.splitlines()]
+    line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
+    start = min(error.context_mark.line + 1 if error.context_mark else line, line)
+    context = f", {error.context} that starts on line {start}" if start < line else ""
+    # A broken key runs on as text, so libyaml often stumbles only on the line after it.
+    remedies = (
+        remedy.format(line=suspect)
+        for suspect in (line, max(line - 1, 1), start)
+        for pattern, remedy in _REMEDIES.items()
+        if re.match(pattern, lines[suspect - 1])
+    )
+    message = f"This is not valid YAML: {error.problem}{context}."
+    return Problem(
+        Place(file, line), message, next(remedies, "Check its indentation and brackets.")
+    )
