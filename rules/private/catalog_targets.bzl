@@ -5,6 +5,7 @@ load(":host_code.bzl", "hip_binary")
 load(":library.bzl", "ckb_library")
 load(":package.bzl", "ckb_headers", "ckb_package")
 load(":refusal.bzl", "refusal")
+load(":report.bzl", "ckb_report")
 load(":shard.bzl", "ckb_instance")
 
 visibility("//rules/...")
@@ -31,7 +32,7 @@ def declare_targets(archs, in_catalog, prefix = "", cc_library = None, **common)
       cc_library: The caller's cc_library rule. With it, each library gets a `.cc` target.
       **common: Attributes for every target, such as `visibility` and `tags`.
     """
-    packages = []
+    libraries, packages = [], []
     for arch in archs:
         library, package = prefix + arch.label, "{}package_{}".format(prefix, arch.label)
         for shard, instances in arch.shards.items():
@@ -47,8 +48,10 @@ def declare_targets(archs, in_catalog, prefix = "", cc_library = None, **common)
         hip_binary(name = library + ".self_test", deps = [Label("//kernels/runtime:self_test"), library], **common)
         if cc_library:
             _declare_cc_library(library, cc_library, common)
+        libraries.append(library)
         packages.append(package)
     native.filegroup(name = prefix + "packages", srcs = packages, **common)
+    ckb_report(name = prefix + "report", srcs = libraries, **common)
 
 def declare_gpu_tests(archs, name, libraries):
     """Declares a numerical test for each usable (instance, arch), and a suite of them all.

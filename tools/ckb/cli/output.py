@@ -17,13 +17,24 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def printable(text: str) -> str:
+    """Text that stays on its line, and that a terminal can't take for a command."""
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
 def print_json(items: Iterable[object]) -> None:
     """Print an array with one item a line, which suits `grep` and `diff` as well as `jq`."""
     click.echo("[\n" + ",\n".join(map(json.dumps, items)) + "\n]")
 
 
+def print_object(data: object) -> None:
+    """Print one value as indented JSON."""
+    click.echo(json.dumps(data, indent=2))
+
+
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     """Print aligned columns. Nothing is wrapped or cut, so that a row stays a line."""
+    rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     click.echo("\n".join(lines))

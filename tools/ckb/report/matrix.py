@@ -1,0 +1,58 @@
+"""Several manifests as one instance-by-arch matrix, in the compact form that the page reads."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import count
+from typing import Any
+
+from ckb.catalog.problems import quote
+from ckb.errors import CkbError
+from ckb.manifest import Manifest, Outcome, Resources
+
+_Notes = Mapping[tuple[str, str], int]
+"""The number of each distinct status and reason. Thousands of cells share one."""
+
+
+def make_matrix(manifests: Iterable[Manifest]) -> dict[str, Any]:
+    """Each cell is an instance's resources, the number of a note, or None if it is not listed."""
+    archs: dict[str, None] = {}
+    settings: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    rows: defaultdict[str, dict[str, Outcome]] = defaultdict(dict)
+    for manifest in manifests:
+        archs |= dict.fromkeys(manifest.archs)
+        for name, value in manifest.settings.items():
+            settings[name][value] = None
+        for each in manifest.outcomes:
+            if rows[each.instance].setdefault(each.arch, each) != each:
+                raise CkbError(
+                    f"{manifest.file} and an earlier manifest differ on {quote(each.instance)} for "
+                    f"{quote(each.arch)}. Leave one out, or compare them with `ckb diff`."
+                )
+    if not rows:
+        raise CkbError("there is no instance to report on.")
+
+    ordered = sorted(archs, key=_by_generation)
+    notes: _Notes = defaultdict(count().__next__)
+    instances = [_row(rows[name], ordered, notes) for name in sorted(rows)]
+    return {
+        "archs": ordered,
+        "settings": [(name, ", ".join(values)) for name, values in settings.items()],
+        "resources": Resources._fields,
+        "instances": instances,
+        "notes": list(notes),
+    }
+
+
+def _by_generation(arch: str) -> tuple[int, str]:
+    """gfx950 comes before gfx1030."""
+    return len(arch.partition(":")[0]), arch
+
+
+def _row(outcomes: Mapping[str, Outcome], archs: list[str], notes: _Notes) -> list[object]:
+    # An arch that skips an instance says less about it.
+    x = max(outcomes.values(), key=lambda each: bool(each.brief))
+    cells = [
+        (each.resources or notes[each.status, each.reason]) if each else None
+        for each in map(outcomes.get, archs)
+    ]
+    return [x.instance, x.kind, x.direction, x.spatial_dim, x.data_type, x.brief, cells]
