@@ -42,9 +42,12 @@ class Selection:
 def _completer(
     words: Iterable[object],
 ) -> Callable[[click.Context, click.Parameter, str], list[str]]:
-    return lambda _context, _parameter, start: [
-        word for word in map(str, words) if word.lower().startswith(start.lower())
-    ]
+    def complete(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+        earlier, comma, start = typed.rpartition(",")
+        fitting = (word for word in map(str, words) if word.lower().startswith(start.lower()))
+        return [earlier + comma + word for word in fitting]
+
+    return complete
 
 
 _FILTERS: dict[str, tuple[Iterable[object], str]] = {
@@ -93,7 +96,8 @@ _ARCH_OPTIONS: list[Decorator] = [
         "archs",
         multiple=True,
         metavar="LIST",
-        help=f"Archs, such as 'gfx942;gfx90a:xnack+'.  [default: {', '.join(map(str, DEFAULT_ARCHS))}]",
+        help="Archs, such as 'gfx942;gfx90a:xnack+'.  "
+        f"[default: {', '.join(map(str, DEFAULT_ARCHS))}]",
         shell_complete=_completer(PROCESSORS),
         callback=lambda context, _, lists: (
             parse_archs(lists) if lists and not context.resilient_parsing else DEFAULT_ARCHS
@@ -122,8 +126,12 @@ def chooses_instances(command: Command, *, from_ck_by_default: bool = False) -> 
 
     @functools.wraps(command)
     def run(
-        files: tuple[Path, ...], from_ck: bool, ck: Path | None, preset: str | None, **options: Any
-    ) -> None:  # noqa: ANN401
+        files: tuple[Path, ...],
+        from_ck: bool,
+        ck: Path | None,
+        preset: str | None,
+        **options: Any,  # noqa: ANN401
+    ) -> None:
         lists = {f"{word}s": _words(word, options.pop(f"{word}s")) for word in _FILTERS}
         wanted = Filter(**lists, preset=preset)
         from_ck |= from_ck_by_default and not files

@@ -20,12 +20,12 @@ def import_(selection: Selection, out: Path | None, force: bool) -> None:
 
     With no FILE, they come from CK's library.
     """
+    if out and out.is_file() and out.stat().st_size and not force:
+        raise CkbError(f"{out} exists, and may hold your edits. Give --force to replace it.")
     with progress("Writing the catalog"):
         text = dump(selection.instances)
     if out is None or str(out) == "-":
         click.echo(text, nl=False)
         return
-    if out.is_file() and out.stat().st_size and not force:
-        raise CkbError(f"{out} exists, and may hold your edits. Give --force to replace it.")
     write_file(out, text)
     click.echo(f"Wrote {counted(len(selection.instances), 'instance')} to {out}.", err=True)

@@ -1,13 +1,12 @@
 """`ckb schema`."""
 
-import json
-
 import click
 
 from ckb.catalog import json_schema
+from ckb.cli.output import print_object
 
 
 @click.command()
 def schema() -> None:
     """Print the JSON Schema of a catalog, for editors."""
-    click.echo(json.dumps(json_schema(), indent=2))
+    print_object(json_schema())

@@ -1,27 +1,52 @@
 """`ckb validate`."""
 
+import functools
+from collections.abc import Mapping, Sequence
+
 import click
 
-from ckb.cli.options import Selection, arch_options, chooses_instances
-from ckb.cli.output import counted
+from ckb.api import count_usable
+from ckb.catalog import CatalogError, Place, Problem
+from ckb.cli.options import Command, Selection, arch_options, chooses_instances, json_option
+from ckb.cli.output import counted, print_object
 from ckb.errors import CkbError
 from ckb.model.arch import DEFAULT_ARCHS, Arch
-from ckb.plan.policy import Policy, decide
+from ckb.plan.policy import Policy
+
+
+def _errors_as_json(command: Command) -> Command:
+    @functools.wraps(command)
+    def run(**options: object) -> None:
+        try:
+            command(**options)
+        except CkbError as error:
+            if not options["as_json"]:
+                raise
+            placeless = [Problem(Place(""), str(error))]
+            _print_result(0, {}, error.problems if isinstance(error, CatalogError) else placeless)
+            click.get_current_context().exit(1)
+
+    return run
 
 
 @click.command()
+@_errors_as_json
 @chooses_instances
 @arch_options
-def validate(selection: Selection, archs: tuple[Arch, ...], policy: Policy) -> None:
+@json_option
+def validate(selection: Selection, archs: tuple[Arch, ...], policy: Policy, as_json: bool) -> None:
     """Check catalogs against CK's constraints, with no compile.
 
     Reports every error at once. An arch named by --arch must get at least one usable instance.
     """
-    instances = selection.instances
-    usable = {arch: sum(decide(each, arch, policy).usable for each in instances) for arch in archs}
-    if archs is not DEFAULT_ARCHS and (bare := [arch for arch in archs if not usable[arch]]):
-        lines = [f"  {arch}: {decide(instances[0], arch, policy).reason}" for arch in bare]
-        headline = f"no instance is usable on {', '.join(map(str, bare))}. For {instances[0].name}:"
-        raise CkbError("\n".join([headline, *lines]))
-    counts = ", ".join(f"{arch} {count:,}" for arch, count in usable.items())
-    click.echo(f"Valid: {counted(len(instances), 'instance')}. Usable on {counts}.")
+    usable = count_usable(selection.instances, archs, policy, required=archs is not DEFAULT_ARCHS)
+    if as_json:
+        _print_result(len(selection.instances), usable, [])
+    else:
+        counts = ", ".join(f"{arch} {count:,}" for arch, count in usable.items())
+        click.echo(f"Valid: {counted(len(selection.instances), 'instance')}. Usable on {counts}.")
+
+
+def _print_result(instances: int, usable: Mapping[str, int], problems: Sequence[Problem]) -> None:
+    errors = [problem.as_dict() for problem in problems]
+    print_object({"valid": not errors, "instances": instances, "usable": usable, "errors": errors})
