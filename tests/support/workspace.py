@@ -10,6 +10,8 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[2]
 KERNEL_COMPILES = ("HipDevice", "HipHost")
+# A server that lives for one test never earns back the optimising JIT's CPU time.
+_QUICK_JVM = "--host_jvm_args=-XX:TieredStopAtLevel=1"
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Workspace:
     def __init__(self, root, wrapper="tools/bazel", env=None):
         self.root = Path(root)
         self.output_base = self.root.with_name(f"{self.root.name}-output")
-        self._command = [self.root / wrapper, f"--output_base={self.output_base}"]
+        self._command = [self.root / wrapper, f"--output_base={self.output_base}", _QUICK_JVM]
         self._env = env or {}
 
     @classmethod

@@ -1,7 +1,9 @@
 """Bazel from conda-forge, and the command line that starts it."""
 
+import hashlib
 import os
 import shlex
+import sys
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -12,26 +14,41 @@ from ckb_setup.cache import Component, cache_dir
 
 _DISK_CACHE_LIMIT = "20G"
 _TEN_YEARS = 10 * 365 * 24 * 3600
+_ROOT_MARKERS = ("MODULE.bazel", "REPO.bazel", "WORKSPACE.bazel", "WORKSPACE")
 
 
-def command_line(arguments: Sequence[str]) -> list[str]:
-    """Install the Bazel that the current workspace asks for, and return how to run it."""
-    specs = (f"bazel =={_wanted_version()}", pins.JDK)
-    prefix = Component("bazel", specs, partial(_fill, specs)).install()
+def workspace_root(start: Path) -> Path:
+    """The workspace that Bazel finds from a folder, or that folder if there is none."""
+    folders = (start, *start.parents)
+    return next((x for x in folders if any((x / name).is_file() for name in _ROOT_MARKERS)), start)
+
+
+def component(start: Path) -> Component:
+    """The Bazel that the workspace asks for."""
+    specs = (f"bazel =={_wanted_version(workspace_root(start))}", pins.JDK)
+    return Component("bazel", specs, partial(_fill, specs))
+
+
+def command_line(arguments: Sequence[str], start: Path) -> list[str]:
+    """Install the workspace's Bazel, and return how to run it in the folder `start`."""
+    prefix = component(start).install()
     binary = str(prefix / "bin/bazel-real")
     if list(arguments) == ["--version"]:
         return [binary, *arguments]
+    rc_file = _rc_file(prefix, workspace_root(start))
     # Our defaults come first, and they import these two, so that the user's settings win.
-    return [binary, "--noworkspace_rc", "--nohome_rc", f"--bazelrc={_rc_file(prefix)}", *arguments]
+    return [binary, "--noworkspace_rc", "--nohome_rc", f"--bazelrc={rc_file}", *arguments]
 
 
-def _wanted_version() -> str:
-    if setting := os.environ.get("USE_BAZEL_VERSION"):
-        return setting
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        if (folder / ".bazelversion").is_file():
-            return (folder / ".bazelversion").read_text(encoding="utf-8-sig").strip()
-    return pins.BAZEL_VERSION
+def environment() -> dict[str, str]:
+    """Bazel's environment. Repository rules use this Python, since `python3` may be too old."""
+    return {"CKB_PYTHON": sys.executable, **os.environ}
+
+
+def _wanted_version(workspace: Path) -> str:
+    file = workspace / ".bazelversion"
+    words = file.read_text(encoding="utf-8-sig").split() if file.is_file() else []
+    return os.environ.get("USE_BAZEL_VERSION") or (words[0] if words else pins.BAZEL_VERSION)
 
 
 def _install_base(prefix: Path) -> Path:
@@ -44,23 +61,23 @@ def _fill(specs: tuple[str, ...], folder: Path, scratch: Path) -> None:
     future = time.time() + _TEN_YEARS
     for path in _install_base(folder).rglob("*"):
         os.utime(path, (future, future))
-    offline_modules.write(_install_base(folder), folder / "modules")
 
 
-def _rc_file(prefix: Path) -> Path:
+def _rc_file(prefix: Path, workspace: Path) -> Path:
+    install_base = _install_base(prefix)
     lines = (
-        ("startup", f"--install_base={_install_base(prefix)}"),
+        ("startup", f"--install_base={install_base}"),
         ("startup", f"--server_javabase={prefix / 'lib/jvm'}"),
         ("startup", f"--output_user_root={cache_dir() / 'bazel'}"),
         ("common", f"--disk_cache={cache_dir() / 'disk'}"),
         ("common", f"--experimental_disk_cache_gc_max_size={_DISK_CACHE_LIMIT}"),
-        *(("common", option) for option in offline_modules.options(prefix / "modules")),
+        *(("common", option) for option in offline_modules.options(install_base, workspace)),
         ("try-import", "%workspace%/.bazelrc"),
         ("try-import", str(Path.home() / ".bazelrc")),
     )
     text = "".join(f"{shlex.join(line)}\n" for line in lines)
-    path = prefix / "bazelrc"
-    if not path.exists() or path.read_text() != text:
+    path = prefix / f"{hashlib.sha256(text.encode()).hexdigest()[:12]}.bazelrc"
+    if not path.exists():
         staged = path.with_suffix(f".{os.getpid()}")
         staged.write_text(text)
         staged.replace(path)

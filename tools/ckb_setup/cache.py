@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 import time
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,7 +56,9 @@ class Component:
     def _fill_and_publish(self, work: Path) -> None:
         say(f"installing {self.name}")
         started = time.monotonic()
-        staged, scratch = work / "staged", work / "scratch"
+        # The children of a killed installer may still be writing to the folders that it gave them.
+        attempt = work / uuid.uuid4().hex[:8]
+        staged, scratch = attempt / "staged", attempt / "scratch"
         shutil.rmtree(work, ignore_errors=True)
         try:
             staged.mkdir(parents=True)

@@ -1,13 +1,13 @@
 """The command line of set-up, for the wrapper, the repository rules and CI."""
 
 import argparse
+import json
 import os
 import signal
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ckb_setup import bazel
+from ckb_setup import bazel, own_rocm
 from ckb_setup.ck import CK
 from ckb_setup.developer_tools import CMAKE, LINTERS
 from ckb_setup.process import SetupError, say
@@ -24,8 +24,8 @@ def main(arguments: Sequence[str]) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if arguments and arguments[0] == "bazel":
-            command = bazel.command_line(arguments[1:])
-            os.execv(command[0], command)
+            command = bazel.command_line(arguments[1:], Path.cwd())
+            os.execve(command[0], command, bazel.environment())
         options = _parser().parse_args(arguments)
         options.run(options)
     except (SetupError, OSError) as error:
@@ -38,7 +38,7 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="ckb_setup", description=sys.modules[__name__].__doc__)
+    parser = argparse.ArgumentParser(prog="ckb_setup", description=__doc__)
     commands = parser.add_subparsers(required=True)
     commands.add_parser("bazel", help="install Bazel and run it with the remaining arguments")
     install = commands.add_parser("install", help="install a component and print its folder")
@@ -48,7 +48,16 @@ def _parser() -> argparse.ArgumentParser:
     link.add_argument("component", choices=_COMPONENTS)
     link.add_argument("folder", type=Path)
     link.set_defaults(run=lambda options: _link(options.component, options.folder))
+    own = commands.add_parser("link-rocm", help="link an installed ROCm and list what to watch")
+    own.add_argument("root", type=Path)
+    own.add_argument("folder", type=Path)
+    own.set_defaults(run=lambda options: _link_rocm(options.root, options.folder))
     return parser
+
+
+def _link_rocm(root: Path, folder: Path) -> None:
+    sources = own_rocm.link(root, folder)
+    (folder / "sources.json").write_text(json.dumps(list(map(str, sources))))
 
 
 def _link(component: str, folder: Path) -> None:

@@ -8,13 +8,15 @@ from pathlib import Path
 import rattler
 
 
-async def install(channel: str, downloads: str, prefix: str, used_from: str, *specs: str) -> None:
+async def install(
+    channel: str, downloads: str, prefix: str, used_from: str, glibc: str, *specs: str
+) -> None:
     """Solve for the oldest glibc that ckb supports, so that every host gets the same builds."""
     host = [
         rattler.GenericVirtualPackage(
             rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
         )
-        for name, version in (("__glibc", "2.28"), ("__linux", "4.18"), ("__unix", "0"))
+        for name, version in (("__glibc", glibc), ("__linux", "4.18"), ("__unix", "0"))
     ]
     gateway = rattler.Gateway(cache_dir=Path(downloads, "repodata"))
     records = await rattler.solve(

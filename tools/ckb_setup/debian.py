@@ -1,13 +1,15 @@
 """Unpacking Debian packages without root, through a private apt state."""
 
 import os
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
 from ckb_setup import pins
 from ckb_setup.process import SetupError, run, say
 
-_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+_OR_OWN_ROCM = "set ROCM_PATH to an installed ROCm."
 
 # Read after the host's own configuration, which may hold a proxy. The hooks there need root.
 _CONFIGURATION = """\
@@ -27,12 +29,13 @@ APT::Update::Error-Mode "any";
 
 def unpack(packages: Iterable[str], into: Path, scratch: Path) -> dict[str, str]:
     """Unpack packages, without their dependencies, and return the version of each."""
+    require_client()
     state = scratch / "apt"
     for folder in ("none", "lists/partial", "cache/archives/partial", "debs"):
         (state / folder).mkdir(parents=True)
     (state / "apt.conf").write_text(_CONFIGURATION.format(state=state))
     (state / "sources.list").write_text(
-        f"deb [arch=amd64 signed-by={_KEYRING}] {_mirror()} {pins.DEBIAN_SUITE} main\n"
+        f"deb [arch=amd64 signed-by={KEYRING}] {mirror()} {pins.DEBIAN_SUITE} main\n"
     )
     say(f"  fetching from Debian {pins.DEBIAN_SUITE}")
     run("apt-get", "-c", state / "apt.conf", "update")
@@ -53,7 +56,19 @@ def require_at_least(package: str, version: str, floor: str) -> None:
         raise SetupError(f"the mirror has {package} {version}, but ckb needs {floor}") from error
 
 
-def _mirror() -> str:
+def require_client() -> None:
+    """Refuse a host that can't fetch Debian packages, without trying the network."""
+    if not shutil.which("apt-get"):
+        raise SetupError("there is no apt-get.", f"Use Debian or Ubuntu, or {_OR_OWN_ROCM}")
+    if not Path(KEYRING).exists():
+        raise SetupError(
+            f"there is no {KEYRING}.", f"Install debian-archive-keyring, or {_OR_OWN_ROCM}"
+        )
+    mirror()
+
+
+def mirror() -> str:
+    """The Debian mirror that the host uses."""
     if setting := os.environ.get("CKB_DEBIAN_MIRROR"):
         return setting
     listing = run("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)")
@@ -61,6 +76,5 @@ def _mirror() -> str:
         if uri.rstrip("/").endswith(("/debian", "/debian.list")):
             return uri
     raise SetupError(
-        "apt has no Debian mirror to fetch hipcc from. Set CKB_DEBIAN_MIRROR to one, "
-        "or ROCM_PATH to an installed ROCm."
+        "apt has no Debian mirror.", f"Set CKB_DEBIAN_MIRROR to one, or {_OR_OWN_ROCM}"
     )

@@ -1,9 +1,14 @@
 """Minimal stand-ins for the modules that Bazel itself depends on, so that it needs no registry."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+
+from ckb_setup.cache import Component
+from ckb_setup.process import SetupError
 
 _PLATFORMS_MODULE = """\
 module(name = "platforms")
@@ -11,19 +16,10 @@ module(name = "platforms")
 use_repo(use_extension("//host:extension.bzl", "host_platform"), "host_platform")
 """
 _FILEGROUP_MACRO = """\
-def sh_binary(name, srcs = [], **_):
+def {}(name, srcs = [], **_):
     native.filegroup(name = name, srcs = srcs)
 """
 _EMPTY_EXTENSION = "{} = module_extension(lambda _: None)\n"
-# What Bazel's built-in packages load during build, test, run and mod.
-_CONTENTS = {
-    "platforms/MODULE.bazel": _PLATFORMS_MODULE,
-    "platforms/BUILD": "",
-    "rules_shell/shell/sh_binary.bzl": _FILEGROUP_MACRO,
-    "rules_java/java/extensions.bzl": _EMPTY_EXTENSION.format("toolchains"),
-    "buildozer/buildozer_binary.bzl": _EMPTY_EXTENSION.format("buildozer_binary"),
-}
-_COVERAGE_REPOSITORY = "bazel_tools+remote_coverage_tools_extension+remote_coverage_tools"
 _COVERAGE_BUILD = """\
 package(default_visibility = ["//visibility:public"])
 
@@ -31,34 +27,71 @@ filegroup(name = "coverage_report_generator")
 
 filegroup(name = "lcov_merger")
 """
+# What Bazel's built-in packages load during build, test, run and mod.
+_CONTENTS = {
+    "buildozer/buildozer_binary.bzl": _EMPTY_EXTENSION.format("buildozer_binary"),
+    "platforms/BUILD": "",
+    "platforms/MODULE.bazel": _PLATFORMS_MODULE,
+    "remote_coverage_tools/BUILD": _COVERAGE_BUILD,
+    "rules_java/java/extensions.bzl": _EMPTY_EXTENSION.format("toolchains"),
+    "rules_shell/shell/sh_binary.bzl": _FILEGROUP_MACRO.format("sh_binary"),
+}
+_NATIVE_CC_RULES = ("binary", "import", "library", "test", "toolchain", "toolchain_suite")
+_BAZEL_7_CONTENTS = {
+    "bazel_skylib/bzl_library.bzl": _FILEGROUP_MACRO.format("bzl_library"),
+    "rules_cc/cc/defs.bzl": "".join(f"cc_{x} = native.cc_{x}\n" for x in _NATIVE_CC_RULES),
+    "rules_python/python/defs.bzl": "".join(
+        _FILEGROUP_MACRO.format(f"py_{x}") for x in ("binary", "runtime_pair", "test")
+    ),
+}
+_BAZEL_7_REPOSITORIES = ("bazel_skylib", "remote_coverage_tools", "rules_cc", "rules_python")
+_COVERAGE_REPOSITORY = "bazel_tools{0}remote_coverage_tools_extension{0}remote_coverage_tools"
 
 
-def write(install_base: Path, folder: Path) -> None:
-    """Write one folder for each dependency of Bazel's built-in module."""
-    built_in = (install_base / "embedded_tools/MODULE.bazel").read_text()
-    # Overriding a dependency that only raises a version floor (repo_name = None) is an error.
-    names = re.findall(r'^bazel_dep\(name = "([^"]+)"(?!.*repo_name = None)', built_in, re.M)
-    for name in names:
-        _put(folder / name / "MODULE.bazel", f'module(name = "{name}")\n')
-    shutil.copytree(install_base / "platforms", folder / "platforms", dirs_exist_ok=True)
-    for path, text in _CONTENTS.items():
-        if Path(path).parts[0] in names:
-            _put(folder / path, text)
-            (folder / path).with_name("BUILD").touch()
-    _put(folder / "coverage/BUILD", _COVERAGE_BUILD)
-    _put(folder / "coverage/REPO.bazel", "")
-
-
-def options(folder: Path) -> Iterator[str]:
-    """The Bazel options that put the stand-ins in the registry's place."""
+def options(install_base: Path, workspace: Path) -> Iterator[str]:
+    """The Bazel options that put the stand-ins in the registry's place, if they will do."""
+    if uses_registry(workspace):
+        return
+    bazel_7 = (install_base / "rules_java").exists()
+    contents = _CONTENTS | (_BAZEL_7_CONTENTS if bazel_7 else {})
+    fill = partial(_fill, install_base, contents)
+    folder = Component("modules", (install_base.name, repr(contents)), fill).install()
     yield "--lockfile_mode=off"
     yield f"--registry={folder.as_uri()}"
-    yield f"--override_repository={_COVERAGE_REPOSITORY}={folder / 'coverage'}"
-    for module in sorted(folder.glob("*/MODULE.bazel")):
-        yield f"--override_module={module.parent.name}={module.parent}"
+    for name in _built_in_dependencies(install_base):
+        yield f"--override_module={name}={folder / name}"
+    coverage = _COVERAGE_REPOSITORY.format("~" if bazel_7 else "+")
+    yield f"--override_repository={coverage}={folder / 'remote_coverage_tools'}"
+    for name in _BAZEL_7_REPOSITORIES if bazel_7 else ():
+        yield f"--override_repository={name}={folder / name}"
 
 
-def _put(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.unlink(missing_ok=True)
-    path.write_text(text)
+def uses_registry(workspace: Path) -> bool:
+    """Whether the workspace gets real modules: by default, if it depends on more than ckb."""
+    setting = os.environ.get("CKB_REGISTRY") or "auto"
+    if setting not in ("auto", "on", "off"):
+        raise SetupError(f"CKB_REGISTRY is {setting!r}. It takes on, off or auto.")
+    if setting != "auto":
+        return setting == "on"
+    files = (workspace / name for name in ("MODULE.bazel", "WORKSPACE", "WORKSPACE.bazel"))
+    text = "\n".join(file.read_text(errors="replace") for file in files if file.is_file())
+    code = re.sub(r"#.*", "", text)
+    dependencies = re.findall(r"""\bbazel_dep\s*\([^)]*?\bname\s*=\s*["']([^"']+)""", code)
+    fetches = re.search(r"\b(include|http_archive|git_repository)\s*\(", code)
+    return bool(fetches or set(dependencies) - {"ckb", "platforms"})
+
+
+def _built_in_dependencies(install_base: Path) -> list[str]:
+    built_in = (install_base / "embedded_tools/MODULE.bazel").read_text()
+    # Overriding a dependency that only raises a version floor (repo_name = None) is an error.
+    return re.findall(r'^bazel_dep\(name = "([^"]+)"(?!.*repo_name = None)', built_in, re.M)
+
+
+def _fill(install_base: Path, contents: dict[str, str], folder: Path, scratch: Path) -> None:
+    shutil.copytree(install_base / "platforms", folder / "platforms", copy_function=shutil.copyfile)
+    names = {*_built_in_dependencies(install_base), *(Path(path).parts[0] for path in contents)}
+    modules = {f"{name}/MODULE.bazel": f'module(name = "{name}")\n' for name in names}
+    for path, text in (modules | contents).items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+        (folder / path).with_name("BUILD").touch()

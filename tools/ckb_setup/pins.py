@@ -1,6 +1,7 @@
 """The version of everything that set-up installs."""
 
-# From conda-forge.
+# From conda-forge, in builds for this glibc.
+OLDEST_GLIBC = "2.28"
 BAZEL_VERSION = "9.0.0"
 JDK = "openjdk 21.*"
 PYTHON_VERSION = "3.12"
@@ -34,6 +35,9 @@ CMAKE = ("cmake ==4.4.3", "ninja ==1.13.2")
 DEBIAN_SUITE = "forky"
 HIP_FLOORS = {"hipcc": "7.0.2", "libamdhip64-dev": "6.4.3"}
 HIPCC_LIBRARIES = ("libc6", "libstdc++6", "libgcc-s1")
+
+# Of a ROCm that the user installed. Before it, the bundler could not compress.
+OLDEST_HIP = "6.2"
 
 # From PyPI, each list with all of its dependencies.
 RATTLER = ("py-rattler==0.30.0",)

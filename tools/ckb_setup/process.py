@@ -9,6 +9,10 @@ from pathlib import Path
 class SetupError(Exception):
     """Set-up can't go on. The message says why and is shown with no traceback."""
 
+    def __init__(self, cause: str, remedy: str | None = None) -> None:
+        super().__init__(f"{cause}\n{remedy}" if remedy else cause)
+        self.cause, self.remedy = cause, remedy
+
 
 def say(message: str) -> None:
     """Show progress. Standard output is kept for results."""

@@ -14,7 +14,7 @@ def loaded_by(programs: Iterable[Path]) -> dict[str, Path]:
     """Map the name of each library that the programs load to its file. glibc is left out."""
     listing = run("ldd", *(path.resolve() for path in programs), env={"PATH": os.defpath})
     if missing := re.search(r"(\S+) => not found", listing):
-        raise SetupError(f"the shared library {missing[1]} is needed but not installed")
+        raise SetupError(f"the shared library {missing[1]} is needed but not installed.")
     found = re.findall(r"^\s+([^/\s]+) => (.+) \(0x", listing, re.MULTILINE)
     return {name: Path(path).resolve() for name, path in found if not _GLIBC.match(name)}
 

@@ -14,6 +14,7 @@ import re
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TypedDict, cast
 
 from ckb_setup.process import SetupError, run
 
@@ -41,6 +42,12 @@ exec {driver} \\
 """
 
 
+def is_older(version: str, floor: str) -> bool:
+    """Compare dotted numbers."""
+    found, wanted = ([*map(int, re.findall(r"\d+", text))] for text in (version, floor))
+    return found < wanted
+
+
 def write_launcher(folder: Path, driver: str) -> None:
     """Write `hipcc`. `driver` is shell text, in which $root is the folder."""
     launcher = folder / "hipcc"
@@ -48,7 +55,20 @@ def write_launcher(folder: Path, driver: str) -> None:
     launcher.chmod(0o755)
 
 
-def describe(folder: Path, versions: Mapping[str, str]) -> None:
+class Description(TypedDict):
+    """The content of toolchain.json."""
+
+    versions: dict[str, str]
+    flags: list[str]
+    processors: list[str]
+
+
+def read_description(folder: Path) -> Description:
+    """What `describe` found."""
+    return cast(Description, json.loads((folder / "toolchain.json").read_text()))
+
+
+def describe(folder: Path, versions: Mapping[str, str]) -> Description:
     """Probe the compiler, and write toolchain.json."""
     clang = folder / "llvm/bin/clang++"
     hip = dict(
@@ -56,8 +76,8 @@ def describe(folder: Path, versions: Mapping[str, str]) -> None:
     )
     processors = re.findall(r"\bgfx\w+", _try(clang, "--print-supported-cpus").stderr)
     if not processors:
-        raise SetupError(f"{clang.resolve()} was built without AMD GPU targets")
-    description = {
+        raise SetupError(f"{clang.resolve()} was built without AMD GPU targets.")
+    description: Description = {
         "versions": {
             "clang": run(clang, "-dumpversion").strip(),
             "hip": f"{hip['MAJOR']}.{hip['MINOR']}.{hip['PATCH']}",
@@ -71,6 +91,7 @@ def describe(folder: Path, versions: Mapping[str, str]) -> None:
         ],
     }
     (folder / "toolchain.json").write_text(json.dumps(description, indent=2))
+    return description
 
 
 def _accepts(clang: Path, flag: tuple[str, ...]) -> bool:

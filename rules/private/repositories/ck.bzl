@@ -1,29 +1,34 @@
 """The repository that holds Composable Kernel's source."""
 
 load("//rules/private:ck_config.bzl", "config_header")
-load(":setup.bzl", "install")
+load(":setup.bzl", "chosen_path", "install")
 
 visibility("private")
 
 _REQUIRED = ["CMakeLists.txt", "LICENSE", "include", "library"]
 _OPTIONAL = ["client_example", "cmake", "experimental"]
 
-def _link_tree(rctx, path):
-    root = rctx.workspace_root.get_child(path)
-    for name in _REQUIRED + ["include/ck/ck.hpp"]:
+def _link_tree(rctx, root):
+    for name in ["include/ck/ck.hpp", "include/ck/version.h.in"] + _REQUIRED:
         if not root.get_child(name).exists:
-            fail("{} is not a Composable Kernel source tree: it has no {}.".format(root, name))
+            fail("{} is not a Composable Kernel source tree: it has no {}. ".format(root, name) +
+                 "Name a checkout of CK, or unset CKB_CK_ROOT and ck_path to use the pinned one.")
+
+    # Unresolved, to notice a link to the tree that moves on.
+    rctx.watch(root.get_child("CMakeLists.txt"))
     for name in _REQUIRED + _OPTIONAL:
         if root.get_child(name).exists:
             rctx.symlink(root.get_child(name), name)
 
 def _ck_repository_impl(rctx):
-    path = rctx.attr.path or rctx.getenv("CKB_CK_ROOT")
-    if path:
-        _link_tree(rctx, path)
+    own = chosen_path(rctx, "CKB_CK_ROOT")
+    if own:
+        _link_tree(rctx, own)
     else:
         install(rctx, "ck")
     version = rctx.read(rctx.path("CMakeLists.txt").realpath).partition("set(version ")[2].partition(")")[0]
+    if version.count(".") != 2:
+        fail("{}/CMakeLists.txt has no `set(version MAJOR.MINOR.PATCH)`, as CK's has.".format(own))
     major, minor, patch = version.split(".")
     rctx.template("configured/ck/version.h", rctx.path("include/ck/version.h.in").realpath, {
         "@CMAKE_PROJECT_VERSION@": version,
@@ -33,7 +38,7 @@ def _ck_repository_impl(rctx):
         "@COMMIT_ID@": "unknown",
     }, executable = False)
     rctx.file("configured/ck/config.h", config_header(), executable = False)
-    pins = [] if path else rctx.read(rctx.path(".component").realpath).splitlines()
+    pins = [] if own else rctx.read(rctx.path(".component").realpath).splitlines()
     rctx.file("origin.json", json.encode({"pins": pins, "version": version}), executable = False)
     rctx.template("BUILD.bazel", Label(":ck.BUILD"), executable = False)
 

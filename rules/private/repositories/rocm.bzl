@@ -1,11 +1,24 @@
 """The repository that holds the compiler and the sysroot."""
 
-load(":setup.bzl", "install")
+load(":setup.bzl", "chosen_path", "install", "run_setup")
 
 visibility("private")
 
+def _link_own(rctx, root):
+    rctx.report_progress("Probing the ROCm in {}".format(root))
+    run_setup(rctx, "link-rocm", root, rctx.path("."))
+
+    # Actions see a changed file through its link. This is for the probes and the set of links.
+    for source in json.decode(rctx.read("sources.json", watch = "no")):
+        rctx.watch(source)
+    rctx.path("bitcode").realpath.readdir(watch = "yes")
+
 def _rocm_repository_impl(rctx):
-    install(rctx, "rocm")
+    root = chosen_path(rctx, "ROCM_PATH")
+    if root:
+        _link_own(rctx, root)
+    else:
+        install(rctx, "rocm")
     install(rctx, "sysroot", into = "sysroot")
     rctx.file("toolchain.bzl", "DESCRIPTION = " + rctx.read("toolchain.json", watch = "no"))
     rctx.template("BUILD.bazel", Label(":rocm.BUILD"), executable = False)

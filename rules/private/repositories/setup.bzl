@@ -9,6 +9,20 @@ def tools_folder(rctx):
     """Returns the folder that holds ckb's Python packages."""
     return rctx.path(_WRAPPER).dirname
 
+def chosen_path(rctx, variable):
+    """Returns the folder that the `path` attribute names, or else a variable, or else None.
+
+    Args:
+      rctx: The repository context.
+      variable: The environment variable's name.
+    """
+    path = rctx.attr.path or rctx.getenv(variable)
+    if not path:
+        return None
+    if path.startswith("~/"):
+        path = rctx.getenv("HOME", "~") + path[1:]
+    return rctx.workspace_root.get_child(path)
+
 def run_setup(rctx, *arguments):
     """Runs ckb_setup with its progress shown.
 
@@ -23,7 +37,7 @@ def run_setup(rctx, *arguments):
         if source.basename.endswith(".py"):
             rctx.watch(source)
     result = rctx.execute(
-        ["python3", "-B", "-m", "ckb_setup"] + list(arguments),
+        [rctx.os.environ.get("CKB_PYTHON", "python3"), "-B", "-m", "ckb_setup"] + list(arguments),
         environment = {"PYTHONPATH": str(tools)},
         quiet = False,
         timeout = 3600,
