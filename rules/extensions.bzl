@@ -11,9 +11,13 @@ def _ckb_impl(module_ctx):
     if len(choices) > 1:
         fail("a module can have only one toolchain tag:", *choices)
     declare_dependencies(**(_values(choices[0], TOOLCHAIN_ATTRS) if choices else {}))
+
+    # This is how `ckb build` asks for other archs or files than MODULE.bazel names.
+    overrides = json.decode(module_ctx.getenv("CKB_CATALOG_ATTRS") or "{}")
     for module in module_ctx.modules:
         for tag in module.tags.catalog:
-            catalog_repository(name = tag.name, **_values(tag, CATALOG_ATTRS))
+            attrs = _values(tag, CATALOG_ATTRS) | (overrides if module.is_root else {})
+            catalog_repository(name = tag.name, **attrs)
     return module_ctx.extension_metadata(reproducible = True)
 
 ckb = module_extension(

@@ -158,8 +158,9 @@ def _words(option: str, lists: tuple[str, ...]) -> list[str]:
 
 
 def _read_library(root: Path | None) -> Library:
-    if root is None:
-        raise CkbError("this needs CK's source tree. Give --ck DIR, or set CKB_CK_ROOT.")
+    from ckb.project import pinned_ck  # Most runs need no set-up code.
+
+    root = root or pinned_ck()
     with progress("Reading CK's instance library"):
         return read_library(root)
 

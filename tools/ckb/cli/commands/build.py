@@ -1,0 +1,40 @@
+"""`ckb build`."""
+
+import os
+from itertools import takewhile
+from pathlib import Path
+
+import click
+
+from ckb.model.arch import parse_archs
+from ckb.plan.policy import Policy
+from ckb.project import Project, build_packages
+
+
+@click.command()
+@click.argument("words", nargs=-1, type=click.Path(), metavar="[FILE]... [-- BAZEL_OPTION...]")
+@click.option("--arch", "archs", multiple=True, metavar="LIST", help="Such as 'gfx942;gfx1100'.")
+@click.option(
+    "--policy",
+    type=click.Choice([policy.value for policy in Policy], case_sensitive=False),
+    help="Which kinds go to which archs.",
+)
+def build(words: tuple[str, ...], archs: tuple[str, ...], policy: str | None) -> None:
+    """Build the project's packages, and print where they are.
+
+    Catalog files, archs and the policy default to those in the project's MODULE.bazel.
+    """
+    project = Project.find(Path.cwd())
+    files = [Path(word) for word in takewhile(lambda word: not word.startswith("-"), words)]
+    if not files and (others := project.unused_catalogs):
+        other = os.path.relpath(others[0])
+        click.echo(f"Building the starter catalog. For {other}, run `ckb build {other}`.", err=True)
+    packages = build_packages(
+        project,
+        parse_archs(archs) if archs else (),
+        catalogs=files,
+        policy=Policy(policy) if policy else None,
+        bazel_options=words[len(files) :],
+    )
+    for package in packages:
+        click.echo(package)

@@ -1,0 +1,49 @@
+"""Building a project's packages with Bazel."""
+
+import json
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from ckb.errors import CkbError
+from ckb.model.arch import Arch
+from ckb.plan.policy import Policy
+from ckb.project.folder import Project
+from ckb.project.installation import setting_up
+from ckb_setup import bazel
+
+
+def build_packages(
+    project: Project,
+    archs: Sequence[Arch] = (),
+    *,
+    catalogs: Sequence[Path] = (),
+    policy: Policy | None = None,
+    bazel_options: Sequence[str] = (),
+) -> list[Path]:
+    """Build one package an arch, and return them. What is not given comes from MODULE.bazel."""
+    attrs = {
+        "archs": [str(arch) for arch in archs],
+        "policy": policy,
+        "srcs": list(dict.fromkeys(map(project.label, catalogs))),
+    }
+    given = json.dumps({name: value for name, value in attrs.items() if value}, ensure_ascii=False)
+    options = (f"--repo_env=CKB_CATALOG_ATTRS={given}", *bazel_options)
+    # By name, so that an arch with nothing to build is an error and not a missing package.
+    targets = [f"//:package_{arch.label}" for arch in archs] or ["//:packages"]
+    project.link_rules()
+    _bazel(project, "build", *options, "--", *targets)
+    quiet = ("--ui_event_filters=-info", "--noshow_progress")
+    listing = _bazel(project, "cquery", *options, *quiet, "--output=files", " + ".join(targets))
+    return sorted(project.root / line for line in listing.splitlines())
+
+
+def _bazel(project: Project, *arguments: str) -> str:
+    with setting_up():
+        command = bazel.command_line(arguments, project.root)
+    result = subprocess.run(
+        command, cwd=project.root, env=bazel.environment(), stdout=subprocess.PIPE, text=True
+    )
+    if result.returncode:
+        raise CkbError(f"Bazel failed with status {result.returncode}. Its messages are above.")
+    return result.stdout

@@ -1,0 +1,27 @@
+"""What is installed beside this package: ckb's Bazel module, and the tools in the user cache."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ckb.errors import CkbError
+from ckb_setup.ck import CK
+from ckb_setup.process import SetupError
+
+MODULE_ROOT = Path(__file__).resolve().parents[3]
+"""The folder of ckb's MODULE.bazel. The wheel keeps the checkout's layout."""
+
+
+@contextmanager
+def setting_up() -> Iterator[None]:
+    """Report a failure of set-up as ckb's own error."""
+    try:
+        yield
+    except SetupError as error:
+        raise CkbError(f"set-up failed: {error}") from error
+
+
+def pinned_ck() -> Path:
+    """The CK source tree that builds use by default. The first call installs it."""
+    with setting_up():
+        return CK.install()
