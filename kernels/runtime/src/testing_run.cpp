@@ -117,6 +117,40 @@ RunResult run_or_throw(const Instance& instance, const Scenario& scenario, int t
   return outcome;
 }
 
+/// How many auxiliary tensors the reference's formula reads, or -1 if it has no formula.
+int auxiliaries_read_by(Elementwise op) {
+  using enum Elementwise;
+  switch (op) {
+    case pass_through:
+    case scale:
+    case clamp:
+    case conv_scale:
+    case conv_invscale:
+    case conv_scale_relu:
+    case scale_scale_pass:
+    case scale_scale_relu:
+    case dynamic_unary_op:
+      return 0;
+    case scale_add:
+    case bilinear:
+    case add_clamp:
+    case conv_scale_add:
+      return 1;
+    case scaleadd_scaleadd_relu:
+      return 2;
+    case bias_bnorm_clamp:
+      return 5;
+  }
+  return -1;
+}
+
+void require_formula(const Operand& operand) {
+  if (operand.auxiliary_count() != auxiliaries_read_by(operand.op)) {
+    throw Unsupported("the reference has no formula for " + ckb::to_string(operand.op) + " with " +
+                      std::to_string(operand.auxiliary_count()) + " auxiliary tensors");
+  }
+}
+
 }  // namespace
 
 RunResult run(const Instance& instance, const Scenario& scenario, int timed_runs) {
@@ -131,6 +165,9 @@ RunResult run(const Instance& instance, const Scenario& scenario, int timed_runs
 
 HostTensor reference(const Scenario& scenario) {
   const Signature& signature = scenario.signature;
+  for (const Operand& operand : {signature.input, signature.weight, signature.output}) {
+    require_formula(operand);
+  }
   // Only the result is written, and that goes to a copy.
   Arguments arguments = place_scenario(
       scenario, [](const HostTensor& tensor) { return const_cast<void*>(tensor.data()); });

@@ -1,5 +1,5 @@
-// Reads a signature and a problem as words, and prints the scenario's tensors and the reference's
-// result, each as a line of numbers in memory order. test_reference.py is its other half.
+// For each line that holds a signature and a problem, prints the scenario's tensors and the
+// reference's result, each as a line of numbers in memory order. See test_reference.py.
 #include <iostream>
 
 #include "ckb/testing.hpp"
@@ -42,9 +42,7 @@ void print(const ckb::testing::HostTensor& tensor) {
   std::cout << '\n';
 }
 
-}  // namespace
-
-int main() {
+void answer() {
   const ckb::Signature signature{read_enum<ckb::Direction>(), read<int>(), read_operand(),
                                  read_operand(), read_operand()};
   const auto sizes = [&] {
@@ -57,10 +55,17 @@ int main() {
   const auto scenario =
       ckb::testing::given(signature, problem, ckb::Fp8Format::none, read<std::uint32_t>());
 
-  std::cout.precision(17);
   for (const auto* operand : {&scenario.input, &scenario.weight, &scenario.output}) {
     print(operand->tensor);
     for (const auto& auxiliary : operand->auxiliaries) print(auxiliary);
   }
   print(ckb::testing::reference(scenario));
+}
+
+}  // namespace
+
+int main() {
+  std::cout.precision(17);
+  // Reading flushes std::cout.
+  while (!(std::cin >> std::ws).eof()) answer();
 }

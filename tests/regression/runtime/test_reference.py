@@ -2,11 +2,13 @@
 
 import os
 import subprocess
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
+from subprocess import PIPE
 
 import numpy as np
 import pytest
 
+from ckb.model import Layout, Operation
 from tests.regression.runtime import numpy_convolution
 from tests.regression.runtime.numpy_convolution import Problem
 
@@ -23,9 +25,22 @@ PROBLEMS_EACH = 40
 # With the parameters that given() sets.
 FUSED = {
     "pass_through": lambda x: x,
+    "scale": lambda x: 0.5 * x,
     "scale_add": lambda x, d: 0.5 * x + d,
     "bilinear": lambda x, d: 0.5 * x + 0.25 * d,
     "scaleadd_scaleadd_relu": lambda x, d, bias: np.maximum(0.5 * x + 0.25 * d + bias, 0),
+    "clamp": lambda x: np.clip(x, -24, 40),
+    "add_clamp": lambda x, d: np.clip(x + d, -24, 40),
+    "bias_bnorm_clamp": lambda x, bias, mean, variance, scale, shift: np.clip(
+        (x + bias - mean) / np.sqrt(variance + np.float32(1e-4)) * scale + shift, -24, 40
+    ),
+    "conv_scale": lambda x: x / 2,
+    "conv_invscale": lambda x: x * 2,
+    "conv_scale_add": lambda x, d: x / 2 + 4 * d,
+    "conv_scale_relu": lambda x: np.maximum(x / 2, 0),
+    "scale_scale_pass": lambda x: x / 8,
+    "scale_scale_relu": lambda x: np.maximum(x / 8, 0),
+    "dynamic_unary_op": lambda x: np.maximum(x, 0),
 }
 
 
@@ -52,18 +67,23 @@ def unpack(line, layout, role, problem):
     return np.array(line.split(), float).reshape(shape).transpose([order.index(a) for a in axes])
 
 
-def both_results(direction, problem, operands, data_type, seed):
+@pytest.fixture(scope="module")
+def probe():
+    command = [os.environ["REFERENCE_PROBE"]]
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True) as process:
+        yield process
+
+
+def both_results(probe, direction, problem, operands, data_type, seed):
     dim = len(problem.image)
     words = [direction, dim]
     for role, operand in operands.items():
         words += [spell(operand.layout, role, dim), data_type, operand.op, len(operand.auxiliaries)]
         words += [spell(layout, role, dim) for layout in operand.auxiliaries]
     words += [*np.hstack(astuple(problem)), seed]
-    printed = subprocess.check_output(
-        [os.environ["REFERENCE_PROBE"]], input=" ".join(map(str, words)), text=True
-    )
+    print(*words, file=probe.stdin, flush=True)
 
-    lines = iter(printed.splitlines())
+    lines = probe.stdout
     stored = {
         role: [unpack(next(lines), x, role, problem) for x in (each.layout, *each.auxiliaries)]
         for role, each in operands.items()
@@ -77,13 +97,13 @@ def both_results(direction, problem, operands, data_type, seed):
 
 @pytest.mark.parametrize("dim", [1, 2, 3])
 @pytest.mark.parametrize("direction", RESULTS)
-def test_random_problems_in_random_layouts(direction, dim):
+def test_random_problems_in_random_layouts(probe, direction, dim):
     nonzero = 0
     for seed in range(PROBLEMS_EACH):
         rng = np.random.default_rng([seed, dim])
         problem = Problem.random(rng, dim)
         operands = {role: Operand(rng.choice(layouts)) for role, layouts in LAYOUTS.items()}
-        actual, expected = both_results(direction, problem, operands, "fp64", seed)
+        actual, expected = both_results(probe, direction, problem, operands, "fp64", seed)
         np.testing.assert_allclose(actual, expected, 0, 1e-11, equal_nan=False, err_msg=problem)
         nonzero += expected.any()
     # A few problems meet nothing but padding.
@@ -99,8 +119,8 @@ PLAIN = {role: Operand(layouts[0]) for role, layouts in LAYOUTS.items()}
     ("data_type", "dtype"),
     [("fp32", np.float32), ("fp16", np.float16), ("int8", np.int8), ("int32", np.int32)],
 )
-def test_the_result_is_rounded_once_to_its_type(direction, data_type, dtype):
-    actual, expected = both_results(direction, PROBLEM, PLAIN, data_type, seed=1)
+def test_the_result_is_rounded_once_to_its_type(probe, direction, data_type, dtype):
+    actual, expected = both_results(probe, direction, PROBLEM, PLAIN, data_type, seed=1)
     assert expected.any()
     np.testing.assert_array_equal(actual, expected.astype(dtype))
 
@@ -114,6 +134,15 @@ def test_the_result_is_rounded_once_to_its_type(direction, data_type, dtype):
         ("backward_weight", {"weight": Operand("GK*C", "bilinear", ("GK*C",))}),
     ],
 )
-def test_fused_ops_read_their_auxiliaries(direction, fused):
-    actual, expected = both_results(direction, PROBLEM, PLAIN | fused, "fp64", seed=2)
+def test_fused_ops_read_their_auxiliaries(probe, direction, fused):
+    actual, expected = both_results(probe, direction, PROBLEM, PLAIN | fused, "fp64", seed=2)
+    np.testing.assert_allclose(actual, expected, 0, 1e-11, equal_nan=False)
+
+
+@pytest.mark.parametrize("op", Operation)
+def test_every_op_that_a_catalog_can_name_has_its_formula(probe, op):
+    # So many channels that some sums pass the clamps' limits.
+    problem = replace(PROBLEM, input_channels=64)
+    fused = {"output": Operand("N*GK", op, op.auxiliary_layouts(Layout.NHWGK))}
+    actual, expected = both_results(probe, "forward", problem, PLAIN | fused, "fp64", seed=3)
     np.testing.assert_allclose(actual, expected, 0, 1e-11, equal_nan=False)

@@ -134,3 +134,12 @@ CASE(a_layout_must_suit_its_operand) {
   signature.weight.layout = "G_K";
   CHECK(throws<ckb::Error>("lacks one of the axes GKCYX", [&] { given(signature, kProblem); }));
 }
+
+CASE(the_reference_refuses_a_fused_op_that_it_lacks) {
+  Scenario scenario = forward(fp16);
+  const auto compute = [&] { reference(scenario); };
+  scenario.signature.output.op = static_cast<ckb::Elementwise>(99);
+  CHECK(throws<ckb::Unsupported>("no formula for unknown", compute));
+  scenario.signature.output.op = ckb::Elementwise::bilinear;
+  CHECK(throws<ckb::Unsupported>("no formula for bilinear with 0 auxiliary tensors", compute));
+}
