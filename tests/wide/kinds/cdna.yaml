@@ -1,5 +1,5 @@
-# With rdna.yaml, the cheapest instances that cover every kind, data type and dimension: one wave,
-# one repeat and the simplest pipeline. They show that a kind builds and launches; none is tuned.
+# With rdna.yaml and regression's native.yaml, the cheapest instances that cover every kind, data
+# type and dimension: one wave, one repeat and the simplest pipeline. None is tuned for speed.
 version: 1
 
 signatures:
@@ -133,12 +133,6 @@ algorithms:
       pipeline_version: memory
       scheduler: interwave
     transfer: {a_scalar_per_vector: 8, b_scalar_per_vector: 8, c_scalar_per_vector: 8}
-  tile_split_k:
-    kind: tile
-    thread_block: {tile_size: {m: 16, n: 16, k: 16}}
-    block_gemm: {warps: {m: 1, n: 1}, warp_tile: {m: 16, n: 16, k: 4}}
-    transfer: {a_scalar_per_vector: 4, b_scalar_per_vector: 4, c_scalar_per_vector: 4}
-    optimizations: {split_k: true}
 
   reference: {kind: reference}
 
@@ -150,7 +144,7 @@ instances:
   - {signatures: [fwd2d_bf16_add_clamp], algorithms: [xdl_v3, reference]}
   - {signatures: [fwd3d_bf16], algorithms: [tile_memory]}
   - {signatures: [bwd_data_2d_fp16], algorithms: [xdl_data]}
-  - {signatures: [bwd_weight_1d_fp32], algorithms: [dl_weight, tile_split_k, reference]}
+  - {signatures: [bwd_weight_1d_fp32], algorithms: [dl_weight]}
   - {signatures: [bwd_weight_2d_fp16], algorithms: [xdl_v3_weight, two_stage, explicit_gemm]}
   - {signatures: [bwd_weight_3d_fp32_bilinear], algorithms: [multi_d]}
   - {signatures: [bwd_weight_2d_fp32], algorithms: [xdl_weight]}
