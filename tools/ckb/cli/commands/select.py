@@ -14,6 +14,7 @@ from ckb.errors import CkbError
 from ckb.model.arch import Arch
 from ckb.plan.policy import Policy
 from ckb.problems import Outcome, cover, read_problems
+from ckb.project import is_starter
 
 
 @click.command()
@@ -75,7 +76,7 @@ def _stamp(text: str) -> str:
 
 
 def _may_hold_edits(path: Path) -> bool:
-    if not path.is_file() or not path.stat().st_size:
+    if not path.is_file() or not path.stat().st_size or is_starter(path):
         return False
     stamp, _, text = path.read_text(encoding="utf-8", errors="replace").partition("\n")
     return stamp != _stamp(text)
