@@ -60,17 +60,19 @@ _FILTERS: dict[str, tuple[Iterable[object], str]] = {
     "name": ((), "An instance's name. * and ? are wildcards."),
 }
 
+ck_option = click.option(
+    "--ck",
+    type=PATH,
+    envvar="CKB_CK_ROOT",
+    show_envvar=True,
+    metavar="DIR",
+    help="The CK source tree. By default, the pinned one.",
+)
+
 _SOURCE_OPTIONS: list[Decorator] = [
     click.argument("files", nargs=-1, type=PATH, metavar="[FILE]..."),
     click.option("--from-ck", is_flag=True, help="Read CK's own instance library."),
-    click.option(
-        "--ck",
-        type=PATH,
-        envvar="CKB_CK_ROOT",
-        show_envvar=True,
-        metavar="DIR",
-        help="The CK source tree.",
-    ),
+    ck_option,
     *(
         click.option(
             f"--{word}",
@@ -137,7 +139,7 @@ def chooses_instances(command: Command, *, from_ck_by_default: bool = False) -> 
         from_ck |= from_ck_by_default and not files
         if not files and not from_ck:
             raise click.UsageError("Name a catalog file, or give --from-ck.")
-        library = functools.cache(lambda: _read_library(ck))
+        library = functools.cache(lambda: read_ck_library(ck))
         instances = _merge(load(files) if files else (), library().instances if from_ck else ())
         command(selection=Selection(select(instances, wanted), library), **options)
 
@@ -157,7 +159,8 @@ def _words(option: str, lists: tuple[str, ...]) -> list[str]:
     return words
 
 
-def _read_library(root: Path | None) -> Library:
+def read_ck_library(root: Path | None) -> Library:
+    """The library of the tree that --ck names, or of the pinned one."""
     from ckb.project import pinned_ck  # Most runs need no set-up code.
 
     root = root or pinned_ck()

@@ -8,7 +8,7 @@ import click
 
 from ckb.catalog import dump, load
 from ckb.cli.covering import covering_options, gaps, require_instances, summary
-from ckb.cli.options import PATH, _read_library, arch_options, json_option
+from ckb.cli.options import PATH, arch_options, ck_option, json_option, read_ck_library
 from ckb.cli.output import counted, print_json, progress, write_file
 from ckb.errors import CkbError
 from ckb.model.arch import Arch
@@ -31,7 +31,7 @@ from ckb.project import is_starter
     metavar="FILE",
     help="Choose from this catalog, not from CK's library.",
 )
-@click.option("--ck", type=PATH, envvar="CKB_CK_ROOT", metavar="DIR", help="The CK source tree.")
+@ck_option
 @json_option
 def select(
     files: tuple[Path, ...],
@@ -52,7 +52,7 @@ def select(
     problems = read_problems(files)
     if out and not force and _may_hold_edits(out):
         raise CkbError(f"{out} exists, and may hold your edits. Give --force to replace it.")
-    pool = load(catalogs) if catalogs else _read_library(ck).instances
+    pool = load(catalogs) if catalogs else read_ck_library(ck).instances
     with progress("Selecting"):
         coverage = cover(
             problems, pool, archs, policy=policy, per_problem=per_problem, keep_layouts=keep_layouts
