@@ -15,8 +15,10 @@ def _declare_cc_library(library, cc_library, common):
     ckb_headers(name = library + ".include", library = library, **common)
     cc_library(
         name = library + ".cc",
-        srcs = [library + ".archive", Label("@ckb_rocm//:hip_runtime")],
+        # Bazel runs a program with links to these files, so the HIP runtime needs its own beside it.
+        srcs = [library + ".archive", Label("@ckb_rocm//:runtime")],
         hdrs = [library + ".include"],
+        defines = ["__HIP_PLATFORM_AMD__"],
         includes = [library + ".include"],
         **common
     )

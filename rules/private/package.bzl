@@ -12,10 +12,10 @@ _LIBRARY_ATTRS = ACTION_ATTRS | CK_ATTRS | {
     "library": attr.label(providers = [CkbLibraryInfo], mandatory = True, doc = "A ckb_library."),
 }
 
-def _header_args(ctx):
+def _header_args(ctx, more = []):
     library = ctx.attr.library[CkbLibraryInfo]
     api = ctx.attr.library[HostCodeInfo]
-    headers = depset([library.config_header], transitive = [api.headers, ctx.attr._ck_headers.files])
+    headers = depset([library.config_header] + more, transitive = [api.headers, ctx.attr._ck_headers.files])
     args = action_args(ctx)
     args.add_all("--headers", headers)
 
@@ -76,13 +76,14 @@ ckb_package = rule(
 
 def _ckb_headers_impl(ctx):
     folder = ctx.actions.declare_directory(ctx.label.name)
-    args, headers = _header_args(ctx)
+    args, headers = _header_args(ctx, ctx.files._hip_headers)
+    args.add("--include", ctx.attr._hip_headers.label.workspace_root + "/hip/include")
     args.add("--out", folder.path)
     run_action(ctx, "headers", args, inputs = headers, outputs = [folder], mnemonic = "CkbHeaders")
     return [DefaultInfo(files = depset([folder]))]
 
 ckb_headers = rule(
     implementation = _ckb_headers_impl,
-    doc = "A package's include folder, for cc_library.",
-    attrs = _LIBRARY_ATTRS,
+    doc = "A package's include folder and HIP's headers, for cc_library.",
+    attrs = _LIBRARY_ATTRS | {"_hip_headers": attr.label(default = "@ckb_rocm//:hip_headers")},
 )

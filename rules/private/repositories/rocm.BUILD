@@ -28,6 +28,11 @@ filegroup(
 )
 
 filegroup(
+    name = "hip_headers",
+    srcs = glob(["hip/include/**"]),
+)
+
+filegroup(
     name = "link_files",
     srcs = glob(["sysroot/usr/lib/**"]),
 )

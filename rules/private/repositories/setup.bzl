@@ -10,11 +10,14 @@ def tools_folder(rctx):
     return rctx.path(_WRAPPER).dirname
 
 def chosen_path(rctx, variable):
-    """Returns the folder that the `path` attribute names, or else a variable, or else None.
+    """Finds the folder that the `path` attribute names, or else an environment variable.
 
     Args:
       rctx: The repository context.
       variable: The environment variable's name.
+
+    Returns:
+      A path, or None if neither is set.
     """
     path = rctx.attr.path or rctx.getenv(variable)
     if not path:
