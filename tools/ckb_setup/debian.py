@@ -1,6 +1,7 @@
 """Unpacking Debian packages without root, through a private apt state."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -27,8 +28,10 @@ APT::Update::Error-Mode "any";
 """
 
 
-def unpack(packages: Iterable[str], into: Path, scratch: Path) -> dict[str, str]:
-    """Unpack packages, without their dependencies, and return the version of each."""
+def unpack(
+    packages: Iterable[str], into: Path, scratch: Path, *, with_dependencies: bool = False
+) -> dict[str, str]:
+    """Unpack packages, and return the version of each."""
     require_client()
     state = scratch / "apt"
     for folder in ("none", "lists/partial", "cache/archives/partial", "debs"):
@@ -39,6 +42,10 @@ def unpack(packages: Iterable[str], into: Path, scratch: Path) -> dict[str, str]
     )
     say(f"  fetching from Debian {pins.DEBIAN_SUITE}")
     run("apt-get", "-c", state / "apt.conf", "update")
+    if with_dependencies:
+        simulate = ("install", "--simulate", "--no-install-recommends")
+        steps = run("apt-get", "-c", state / "apt.conf", *simulate, *packages)
+        packages = re.findall(r"^Inst (\S+)", steps, re.MULTILINE)
     run("apt-get", "-c", state / "apt.conf", "download", *packages, cwd=state / "debs")
     versions = {}
     for archive in sorted((state / "debs").iterdir()):
