@@ -88,7 +88,7 @@ def test_accepts_the_shape_that_ck_tile_runs_its_examples_with(direction):
         ),
         (
             {"tensors": {"output": {"layout": "NHWGK", "operation": "clamp"}}},
-            "operation",
+            "fused-operation",
             "operation",
         ),
         ({"specialization": "odd_c"}, "specialization", "specialization"),
@@ -102,7 +102,7 @@ def test_accepts_the_shape_that_ck_tile_runs_its_examples_with(direction):
         ({"tile": (64, 64, 48)}, "tile-depth", "k"),
         ({"vectors": (8, 16, 4)}, "vector-width", "b_scalar_per_vector"),
         ({"vectors": (3, 8, 4)}, "vector-width", "a_scalar_per_vector"),
-        ({"scheduler": "interwave"}, "pipeline-scheduler", "scheduler"),
+        ({"scheduler": "interwave"}, "pipeline", "scheduler"),
         ({"split_k": True}, "split-k", "split_k"),
         (
             {"direction": "backward_weight", "split_k": True, "pipeline_version": "memory"},
@@ -139,7 +139,7 @@ def test_reports_every_error_at_once():
     assert {found.rule for found in check(wrong)} == {
         "tile-coverage",
         "vector-width",
-        "pipeline-scheduler",
+        "pipeline",
     }
 
 

@@ -10,15 +10,12 @@ from ckb.kinds.base.kind import Cost, Kind, Violation, violation
 from ckb.kinds.base.parameters import Accumulator, Fixed, Lengths, Like, StagingType
 from ckb.kinds.base.syntax import DEVICE
 from ckb.kinds.base.template import Nested, Template
-from ckb.kinds.rules import functors, pipeline
+from ckb.kinds.rules import functors
 from ckb.kinds.rules import signature as takes
 from ckb.kinds.rules.matrix import Side, Tiling
-from ckb.kinds.rules.numbers import chips
-from ckb.kinds.rules.xdl_gemm import (
-    PipelinedGemmRules,
-    tiling_of,
-)
-from ckb.model import DataType, Direction, Instance, PipelineVersion
+from ckb.kinds.rules.pipelined_gemm import PipelinedGemmRules
+from ckb.kinds.rules.xdl_gemm import BANK_ROW_BYTES
+from ckb.model import DataType, Direction, Instance
 from ckb.model.arch import Family
 
 
@@ -66,6 +63,18 @@ class _GemmRules(PipelinedGemmRules):
     def shuffle_type(self, instance: Instance, algorithm: XdlAlgorithm) -> DataType:
         return algorithm.shuffle_type or instance.signature.gemm.e.data_type
 
+    def can_swizzle(self, tiling: Tiling, side: Side, size: int, family: Family) -> bool:
+        """The operands are transposed here, so CK folds the K0 rows that each thread writes."""
+        cluster, k0 = side.transfer.block_transfer, tiling.depth // side.k1
+        readers = family.wave_size // side.instruction
+        if not 0 < readers <= k0:
+            return False
+        fold = max(BANK_ROW_BYTES // (side.k1 * cluster.m_n * size), 1)
+        ratio = fold * (k0 // cluster.k0) // (k0 // readers)
+        permuted = readers // ratio if ratio > 1 else readers
+        pair = min(max(BANK_ROW_BYTES // (side.k1 * side.instruction * size), 1), cluster.m_n)
+        return permuted > 0 and cluster.k0 % (fold * permuted) == fold * cluster.m_n % pair == 0
+
 
 def _workspace(instance: Instance, algorithm: ExplicitGemm) -> Iterator[Violation]:
     weight, written = instance.signature.gemm.e.data_type, _RULES.written_type(instance, algorithm)
@@ -83,38 +92,7 @@ def _workspace(instance: Instance, algorithm: ExplicitGemm) -> Iterator[Violatio
         )
 
 
-def _swizzle(instance: Instance, algorithm: ExplicitGemm, family: Family) -> Iterator[Violation]:
-    """Without padding, CK folds a transposed operand's K0 rows to avoid bank conflicts."""
-    if (
-        family.name == "cdna4"
-        or algorithm.block_gemm_pipeline.pipeline_version is PipelineVersion.V4
-    ):
-        return
-    tiling, size = tiling_of(algorithm), instance.signature.gemm.a.data_type.bytes
-    for side in (tiling.m, tiling.n):
-        if not side.transfer.lds_transfer.lds_padding and not _folds(tiling, side, size, family):
-            yield violation(
-                "lds-layout",
-                f"{side.path}.lds_transfer.lds_padding",
-                f"On {chips(family)} CK can't swizzle a tile of {tiling.depth}x{side.length} that "
-                "this cluster writes.",
-                "Turn the padding on.",
-            )
-
-
-def _folds(tiling: Tiling, side: Side, size: int, family: Family) -> bool:
-    cluster, k0 = side.transfer.block_transfer, tiling.depth // side.k1
-    readers = family.wave_size // side.instruction
-    if not 0 < readers <= k0:
-        return False
-    fold = max(128 // (side.k1 * cluster.m_n * size), 1)
-    ratio = fold * (k0 // cluster.k0) // (k0 // readers)
-    permuted = readers // ratio if ratio > 1 else readers
-    pair = min(max(128 // (side.k1 * side.instruction * size), 1), cluster.m_n)
-    return permuted > 0 and cluster.k0 % (fold * permuted) == 0 and fold * cluster.m_n % pair == 0
-
-
-_RULES = _GemmRules(a_vector_dim=1, b_vector_dim=1)
+_RULES = _GemmRules(a_vector_dim=1, b_vector_dim=1, swizzles_v4=False)
 
 
 KINDS = (
@@ -141,13 +119,9 @@ KINDS = (
             takes.plain_operands,
             takes.plain_weight,
             takes.same_operand_types,
-            pipeline.block_pipeline,
             _workspace,
             _RULES.check,
         ),
-        arch_rules=(
-            _RULES.check_on,
-            _swizzle,
-        ),
+        arch_rules=(_RULES.check_on,),
     ),
 )

@@ -10,9 +10,7 @@ from ckb.kinds.base.syntax import DEVICE
 from ckb.kinds.base.template import Template
 from ckb.kinds.rules import pipeline
 from ckb.kinds.rules import signature as takes
-from ckb.kinds.rules.xdl_gemm import (
-    XdlGemmRules,
-)
+from ckb.kinds.rules.xdl_gemm import XdlGemmRules
 from ckb.model import Direction, Instance, LoopScheduler, Specialization
 from ckb.model.base import Count
 

@@ -10,9 +10,7 @@ from ckb.kinds.base.parameters import Accumulator
 from ckb.kinds.base.syntax import DEVICE
 from ckb.kinds.base.template import Template
 from ckb.kinds.rules import signature as takes
-from ckb.kinds.rules.xdl_gemm import (
-    SplitKGemmRules,
-)
+from ckb.kinds.rules.xdl_gemm import SplitKGemmRules
 from ckb.model import Direction, Instance, Operation
 
 

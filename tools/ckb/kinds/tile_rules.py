@@ -61,7 +61,7 @@ def _operations(instance: Instance, _: Tile) -> Iterator[Violation]:
     for operand in instance.signature.operands:
         if operand.operation is not Operation.PASS_THROUGH or operand.auxiliary_types:
             yield violation(
-                "operation",
+                "fused-operation",
                 f"signature.{operand.role}.operation",
                 f"A tile instance can't fuse an operation into the {operand.role}.",
                 "Leave it out, or use an XDL kind.",
@@ -129,7 +129,7 @@ def _scheduler(_: Instance, tile: Tile) -> Iterator[Violation]:
     gemm = tile.block_gemm
     if gemm.pipeline_version is TilePipeline.COMPUTE_V3 and gemm.scheduler is Scheduler.INTERWAVE:
         yield violation(
-            "pipeline-scheduler",
+            "pipeline",
             "algorithm.block_gemm.scheduler",
             "The compute_v3 pipeline has no interwave scheduler.",
             "Use intrawave, or the memory pipeline.",

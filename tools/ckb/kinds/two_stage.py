@@ -8,11 +8,9 @@ from ckb.kinds.base.fields import PipelinedXdlAlgorithm, TransposeTransfer
 from ckb.kinds.base.kind import Cost, Kind, Violation
 from ckb.kinds.base.syntax import DEVICE
 from ckb.kinds.base.template import Template
-from ckb.kinds.rules import numbers, pipeline
+from ckb.kinds.rules import numbers
 from ckb.kinds.rules import signature as takes
-from ckb.kinds.rules.xdl_gemm import (
-    PipelinedGemmRules,
-)
+from ckb.kinds.rules.pipelined_gemm import PipelinedGemmRules
 from ckb.model import Direction, Instance
 from ckb.model.base import Count
 
@@ -68,7 +66,6 @@ KINDS = (
             takes.plain_weight,
             takes.same_types_to_transpose,
             takes.one_compute_type,
-            pipeline.block_pipeline,
             _other_kernels,
             _GEMM.check,
         ),

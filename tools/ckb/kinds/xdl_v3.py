@@ -9,12 +9,9 @@ from ckb.kinds.base.kind import Cost, Kind, Violation, violation
 from ckb.kinds.base.parameters import field
 from ckb.kinds.base.syntax import DEVICE, FLAG
 from ckb.kinds.base.template import Template
-from ckb.kinds.rules import pipeline
 from ckb.kinds.rules import signature as takes
 from ckb.kinds.rules.numbers import chips, either
-from ckb.kinds.rules.xdl_gemm import (
-    PipelinedGemmRules,
-)
+from ckb.kinds.rules.pipelined_gemm import PipelinedGemmRules
 from ckb.model import Direction, Instance, PipelineVersion, Scheduler
 from ckb.model.arch import Family
 
@@ -58,7 +55,7 @@ def _direct_load_on(_: Instance, algorithm: XdlV3, family: Family) -> Iterator[V
         yield violation("direct-load", "algorithm.direct_load", message, "Turn it off.")
 
 
-_FORWARD_GEMM = PipelinedGemmRules(a_vector_dim=2, b_vector_dim=2)
+_FORWARD_GEMM = PipelinedGemmRules(a_vector_dim=2, b_vector_dim=2, swizzles_v4=False)
 _WEIGHT_GEMM = PipelinedGemmRules(a_vector_dim=1, b_vector_dim=1)
 
 
@@ -83,14 +80,10 @@ FORWARD = Kind(
         takes.plain_operands,
         takes.one_compute_type,
         takes.auxiliary_layouts(bias=True),
-        pipeline.block_pipeline,
         _direct_load,
         _FORWARD_GEMM.check,
     ),
-    arch_rules=(
-        _direct_load_on,
-        _FORWARD_GEMM.check_on,
-    ),
+    arch_rules=(_direct_load_on, _FORWARD_GEMM.check_on),
 )
 
 BACKWARD_WEIGHT = Kind(
@@ -117,7 +110,6 @@ BACKWARD_WEIGHT = Kind(
         takes.plain_operands,
         takes.plain_weight,
         takes.one_compute_type,
-        pipeline.block_pipeline,
         _WEIGHT_GEMM.check,
     ),
     arch_rules=(_WEIGHT_GEMM.check_on,),

@@ -32,8 +32,11 @@ class CppType(NamedTuple):
             elif token == ">" and len(levels) > 1:
                 args = tuple(levels.pop())
                 levels[-1][-1] = cls(levels[-1][-1].name, args)
+            elif token in ("<", ">"):
+                break
             elif token:
                 levels[-1].append(cls(token))
-        if len(levels) != 1 or len(levels[0]) != 1:
-            raise CkbError(f"{text!r} is not one C++ type with balanced angle brackets.")
-        return levels[0][0]
+        else:
+            if len(levels) == len(levels[0]) == 1:
+                return levels[0][0]
+        raise CkbError(f"{text!r} is not one C++ type with balanced angle brackets.")

@@ -2,18 +2,59 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ckb.kinds.base.template import Template
 from ckb.model import Algorithm, Direction, Instance
 from ckb.model.arch import Family, MatrixUnit
+
+RuleName = Literal[
+    "access-order",
+    "accumulator",
+    "atomics",
+    "auxiliary",
+    "block-size",
+    "cluster-size",
+    "conversion",
+    "data-type",
+    "dimension",
+    "direct-load",
+    "direction",
+    "fp8",
+    "fused-operation",
+    "instruction",
+    "k-pack",
+    "launch-bounds",
+    "layout",
+    "lds-capacity",
+    "lds-layout",
+    "matrix-unit",
+    "merged-groups",
+    "operation-types",
+    "pipeline",
+    "shuffle",
+    "specialization",
+    "split-k",
+    "tf32",
+    "thread-tile",
+    "tile-coverage",
+    "tile-depth",
+    "tile-distribution",
+    "transposed-vector",
+    "unused-field",
+    "vector-dimension",
+    "vector-width",
+    "wave-tile",
+    "wave32",
+    "workspace",
+]
 
 
 @dataclass(frozen=True)
 class Violation:
     """A broken rule. `path` starts at `signature`, `algorithm` or `specialization`."""
 
-    rule: str
+    rule: RuleName
     path: tuple[str, ...]
     message: str
     remedy: str
@@ -22,7 +63,7 @@ class Violation:
         return f"{self.message} {self.remedy}"
 
 
-def violation(rule: str, path: str, message: str, remedy: str) -> Violation:
+def violation(rule: RuleName, path: str, message: str, remedy: str) -> Violation:
     """A violation at a dotted path."""
     return Violation(rule, tuple(path.split(".")), message, remedy)
 

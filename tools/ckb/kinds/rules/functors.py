@@ -24,20 +24,20 @@ def _uniform(arguments: int, types: Sequence[str] = _PLAIN) -> list[str]:
 
 
 # Each overload is the type of the value, then those of the auxiliary tensors, then the result.
-# Operations that are missing here are templates that take any types.
+# Operations that are missing here are templates that take any types. Three overloads of CK's are
+# left out as wrong: bilinear from fp32 to bf16 stores an integer in the place of the bits, and the
+# two clamps of int32 wrap to int8 before they clamp.
 _OVERLOADS: Mapping[Operation, Sequence[str]] = {
-    Operation.CLAMP: [*_uniform(1, (*_PLAIN, "int32")), "fp32 -> fp16", "fp32 -> bf16"],
+    Operation.CLAMP: [*_uniform(1), "fp32 -> fp16", "fp32 -> bf16"],
     Operation.ADD_CLAMP: [
         *_uniform(2),
         "fp32 fp16 -> fp16",
         "fp32 fp16 -> fp32",
         "fp32 bf16 -> bf16",
-        "int32 int8 -> int32",
     ],
     Operation.BILINEAR: [
         *_uniform(2),
         "fp32 fp16 -> fp16",
-        "fp32 bf16 -> bf16",
         "int32 int8 -> int8",
     ],
     Operation.BIAS_BNORM_CLAMP: _uniform(6),

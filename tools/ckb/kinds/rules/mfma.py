@@ -12,6 +12,7 @@ from ckb.model.arch import Family
 
 _SQUARE = ((16, 16), (32, 32))
 _WIDE = ((4, 64), (8, 64), (16, 64), (32, 64), (64, 64))
+_PACKS = (*range(1, 9), 16, 32, 64)
 
 # The elements along K that one lane gives to one instruction.
 _LANE_DEPTH: Mapping[str, Mapping[str, int]] = {
@@ -127,6 +128,13 @@ def check_depth(data_type: DataType, tiling: Tiling, family: Family) -> Iterator
             f"On {chips(family)} an instruction takes {lane} elements of {data_type} from each "
             f"lane, which doesn't divide K1 = {k1}.",
             f"Use a multiple of {lane}.",
+        )
+    elif pack not in _PACKS:
+        yield violation(
+            "k-pack",
+            "algorithm.gridwise_gemm.ak1",
+            f"A lane holds K1 = {k1} elements at once, and CK has no vector of that length.",
+            f"Use {either(each for each in _PACKS if each % lane == 0)}.",
         )
     elif tiling.depth % (pack * groups):
         yield violation(

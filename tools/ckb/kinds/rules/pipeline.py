@@ -1,11 +1,10 @@
-"""The main loops that CK has."""
+"""CK's older, gridwise main loop."""
 
 from collections.abc import Iterator
 from typing import Protocol
 
-from ckb.kinds.base.fields import PipelinedXdlAlgorithm
 from ckb.kinds.base.kind import Violation, violation
-from ckb.model import Instance, PipelineVersion, Scheduler
+from ckb.model import Instance
 
 
 class _Prefetching(Protocol):
@@ -22,17 +21,4 @@ def prefetch_stages(_: Instance, algorithm: _Prefetching) -> Iterator[Violation]
             "algorithm.num_gemm_k_prefetch_stages",
             f"CK has no pipeline with {stages} prefetch stages.",
             "Use 1 or 2.",
-        )
-
-
-def block_pipeline(_: Instance, algorithm: PipelinedXdlAlgorithm) -> Iterator[Violation]:
-    """Only the first two block GEMM pipelines have an interwave form."""
-    version = algorithm.block_gemm_pipeline.pipeline_version
-    interwave = algorithm.block_gemm_pipeline.scheduler is Scheduler.INTERWAVE
-    if interwave and version not in (PipelineVersion.V1, PipelineVersion.V2):
-        yield violation(
-            "pipeline",
-            "algorithm.block_gemm_pipeline.scheduler",
-            f"Pipeline {version} has no interwave form.",
-            "Use intrawave, or pipeline v1 or v2.",
         )

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from functools import cache
 from math import prod
 
-from ckb.kinds.base.fields import PipelinedXdlAlgorithm, XdlAlgorithm
+from ckb.kinds.base.fields import XdlAlgorithm
 from ckb.kinds.base.kind import Violation, violation
 from ckb.kinds.base.parameters import usual_accumulator
 from ckb.kinds.rules import functors, matrix, mfma, numbers
 from ckb.kinds.rules.matrix import Side, Tiling
 from ckb.kinds.rules.numbers import chips, either
-from ckb.model import DataType, Instance, Operand, Operation, PipelineVersion
+from ckb.model import DataType, Instance, Operand, Operation
 from ckb.model.arch import Family
 
+BANK_ROW_BYTES = 128
 _ATOMIC_WIDTHS = {4: (1, 2, 4), 2: (1, 2, 4, 8)}
 
 
@@ -152,22 +153,6 @@ def _check_atomic_width(written: DataType, tiling: Tiling) -> Iterator[Violation
         )
 
 
-class PipelinedGemmRules(XdlGemmRules):
-    """The V3 GEMMs, which keep operands in LDS in their stored type."""
-
-    def operand_bytes(
-        self, algorithm: XdlAlgorithm, tiling: Tiling, side: Side, operand: Operand, family: Family
-    ) -> int:
-        padding = side.transfer.lds_transfer.lds_padding or family.name == "cdna4"
-        if getattr(algorithm, "direct_load", False):
-            padding = False
-        return tiling.padded_elements(side, padding) * operand.data_type.bytes
-
-    def buffers(self, algorithm: XdlAlgorithm) -> int:
-        assert isinstance(algorithm, PipelinedXdlAlgorithm)
-        return 2 if algorithm.block_gemm_pipeline.pipeline_version is PipelineVersion.V4 else 1
-
-
 class SplitKGemmRules(XdlGemmRules):
     """The classic backward-weight GEMM: always atomic, with LDS padded once a bank row."""
 
@@ -184,8 +169,8 @@ class SplitKGemmRules(XdlGemmRules):
                 yield violation(
                     "lds-layout",
                     f"{side.path}.lds_transfer.lds_padding",
-                    f"CK pads after every 128 bytes, which {side.length} vectors of {side.k1} "
-                    f"{stored} elements don't fill evenly.",
+                    f"CK pads after every {BANK_ROW_BYTES} bytes, which {side.length} vectors of "
+                    f"{side.k1} {stored} elements don't fill evenly.",
                     "Turn the padding off, or change K1.",
                 )
 
@@ -219,4 +204,4 @@ class SplitKGemmRules(XdlGemmRules):
 
 
 def _bank_rows(side: Side, stored: DataType) -> int:
-    return 128 // stored.bytes // side.k1
+    return BANK_ROW_BYTES // stored.bytes // side.k1

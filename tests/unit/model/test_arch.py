@@ -1,0 +1,73 @@
+import pytest
+
+from ckb.errors import CkbError
+from ckb.model.arch import DEFAULT_ARCHS, FAMILIES, PROCESSORS, Arch, parse_arch, parse_archs
+
+
+def test_the_default_archs():
+    assert " ".join(map(str, DEFAULT_ARCHS)) == (
+        "gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1200 gfx1201"
+    )
+
+
+def test_no_processor_is_in_two_families():
+    assert sum(len(family.processors) for family in FAMILIES.values()) == len(PROCESSORS)
+
+
+@pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
+def test_the_macros_for_ck_agree_with_the_facts(family):
+    assert ("CK_USE_OCP_FP8" in family.ck_macros) == (family.fp8_format == "ocp")
+    assert ("CK_USE_WMMA" in family.ck_macros) == (family.matrix_unit == "wmma")
+    assert ("CK_USE_XDL" in family.ck_macros) == (family.matrix_unit is not None)
+    assert (family.wave_size == 64) == (family.matrix_unit == "mfma")
+
+
+@pytest.mark.parametrize(
+    ("text", "canonical", "label"),
+    [
+        ("gfx942", "gfx942", "gfx942"),
+        (" GFX90A\n", "gfx90a", "gfx90a"),
+        ("gfx90a:xnack+", "gfx90a:xnack+", "gfx90a_xnack_on"),
+        ("gfx90a:xnack-", "gfx90a:xnack-", "gfx90a_xnack_off"),
+        ("gfx942:xnack-:sramecc+", "gfx942:sramecc+:xnack-", "gfx942_sramecc_on_xnack_off"),
+    ],
+)
+def test_a_target_id_has_one_spelling_and_one_label(text, canonical, label):
+    arch = parse_arch(text)
+
+    assert (str(arch), arch.label) == (canonical, label)
+    assert arch.family is PROCESSORS[canonical.partition(":")[0]]
+
+
+@pytest.mark.parametrize(
+    "lists",
+    [
+        "gfx1100;gfx90a:xnack+",
+        "gfx1100,gfx90a:xnack+",
+        "gfx1100 gfx90a:xnack+",
+        " gfx1100, gfx90a:xnack+;\r\n",
+        "gfx1100;;gfx90a:xnack+;GFX1100",
+        ["gfx1100", "gfx90a:xnack+,gfx1100"],
+    ],
+)
+def test_lists_are_read_as_people_write_them(lists):
+    assert parse_archs(lists) == (Arch("gfx1100"), Arch("gfx90a", ("xnack+",)))
+
+
+@pytest.mark.parametrize(
+    ("lists", "message"),
+    [
+        ("gfx942;gfx924", r"unknown arch 'gfx924'\. Did you mean gfx942\?"),
+        ("gfx1153", "unknown arch 'gfx1153'"),
+        ("gfx94", "unknown arch 'gfx94'"),
+        ("gfx1100:xnack+", r"gfx1100 has no feature 'xnack\+'\. It takes none"),
+        ("gfx90a:xnack", r"It takes sramecc\+, sramecc-, xnack\+, xnack-"),
+        ("gfx90a:", "has no feature ''"),
+        ("gfx90a:xnack+:xnack-", "names a feature twice"),
+        (" ;, ", "is empty"),
+        ([], "is empty"),
+    ],
+)
+def test_a_bad_list_is_refused_by_name(lists, message):
+    with pytest.raises(CkbError, match=message):
+        parse_archs(lists)
