@@ -60,6 +60,14 @@ def link(*args):
     return llvm("clang++", *HERMETIC_FLAGS, "-std=c++20", *args, *LINK_FLAGS)
 
 
+def host_program(source, program, *flags):
+    """Build a HIP source into a program with no device code. It can do all but launch a kernel."""
+    no_device_code = ("-Xclang", "-fcuda-include-gpubinary", "-Xclang", os.devnull)
+    hipcc("--cuda-host-only", *no_device_code, "-O0", *flags, "-c", source, "-o", f"{program}.o")
+    link(f"{program}.o", "-o", program)
+    return program
+
+
 def llvm(tool, *args, check=True):
     """Run one of the toolchain's LLVM programs."""
     return _run(ROCM / "llvm/bin" / tool, *args, check=check)

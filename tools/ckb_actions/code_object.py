@@ -84,8 +84,8 @@ def _metadata(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
         notes = ELFFile(file).get_section_by_name(".note")
         assert isinstance(notes, NoteSection)
-        note = next(note for note in notes.iter_notes() if note["n_type"] == _NT_AMDGPU_METADATA)
-        return dict(msgpack.unpackb(note["n_descdata"]))
+        by_type: dict[object, bytes] = {x["n_type"]: x["n_descdata"] for x in notes.iter_notes()}
+        return dict(msgpack.unpackb(by_type[_NT_AMDGPU_METADATA]))
 
 
 def _function_sizes(path: Path) -> dict[str, int]:

@@ -1,10 +1,14 @@
 """Gathers the headers of several include folders into one."""
 
 import argparse
+import re
 import shutil
 from pathlib import Path
 
 from ckb_actions import command_line
+
+# CK's folder also has a copy of RapidJSON, which would hide a consumer's own.
+_SHIPPED = re.compile(r"(ck|ck_tile|ckb)/.*\.(h|hpp|inc)")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -17,10 +21,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def by_include_path(options: argparse.Namespace) -> dict[str, Path]:
     """Map what follows `#include` to its file. The first folder that has a header wins."""
     return {
-        header.removeprefix(f"{folder}/"): Path(header)
+        name: Path(header)
         for folder in reversed(options.include)
         for header in options.headers
         if header.startswith(f"{folder}/")
+        and _SHIPPED.fullmatch(name := header.removeprefix(f"{folder}/"))
     }
 
 

@@ -15,12 +15,15 @@ from ckb_actions.templating import render
 Contents = Mapping[str, Path | bytes]
 
 _EXECUTABLE = ("bin/ckb-self-test", "lib/libckb.so")
-_DROP_IN_ARCHIVE = {"lib/libdevice_conv_operations.a": "libckb.a"}
 
 
 def build_system_files(manifest: dict[str, Any]) -> dict[str, bytes]:
     """The CMake and pkg-config files. CK's own package name is claimed only by a drop-in."""
-    texts = {"lib/pkgconfig/ckb.pc": render("ckb.pc", **manifest)}
+    # `pkg-config --static` would not make the linker prefer libckb.a to libckb.so beside it.
+    texts = {
+        "lib/pkgconfig/ckb.pc": render("ckb.pc", static=False, **manifest),
+        "lib/pkgconfig/ckb-static.pc": render("ckb.pc", static=True, **manifest),
+    }
     versions = {"ckb": manifest["ckb_version"]}
     if manifest["drop_in"]:
         versions["composable_kernel"] = manifest["ck"]["version"]
@@ -33,27 +36,30 @@ def build_system_files(manifest: dict[str, Any]) -> dict[str, bytes]:
 
 def write_package(out: Path, folder: str, contents: Contents, manifest: dict[str, Any]) -> None:
     """Write the archive, adding the checksum of every other file to its manifest."""
-    checksums = {}
     with (
         out.open("wb") as file,
         gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as compressed,
         tarfile.open(fileobj=compressed, mode="w") as tar,
     ):
-
-        def add(path: str, data: bytes) -> None:
-            member = tarfile.TarInfo(f"{folder}/{path}")
-            member.size, member.mode = len(data), 0o755 if path in _EXECUTABLE else 0o644
-            tar.addfile(member, io.BytesIO(data))
-
-        for path, source in sorted(contents.items()):
-            data = source if isinstance(source, bytes) else source.read_bytes()
-            checksums[path] = hashlib.sha256(data).hexdigest()
-            add(path, data)
-        for path, target in _DROP_IN_ARCHIVE.items() if manifest["drop_in"] else ():
-            link = tarfile.TarInfo(f"{folder}/{path}")
-            link.type, link.linkname = tarfile.SYMTYPE, target
+        checksums = {path: _add(tar, folder, path, contents[path]) for path in sorted(contents)}
+        if manifest["drop_in"]:
+            link = tarfile.TarInfo(f"{folder}/lib/libdevice_conv_operations.a")
+            link.type, link.linkname = tarfile.SYMTYPE, "libckb.a"
             tar.addfile(link)
-        add("manifest.json", json.dumps(manifest | {"sha256": checksums}, indent=2).encode())
+        text = json.dumps(manifest | {"sha256": checksums}, indent=2) + "\n"
+        _add(tar, folder, "manifest.json", text.encode())
+
+
+def _add(tar: tarfile.TarFile, folder: str, path: str, source: Path | bytes) -> str:
+    """Add a file and return its checksum. A library may be gigabytes, so it is streamed."""
+    member = tarfile.TarInfo(f"{folder}/{path}")
+    member.mode = 0o755 if path in _EXECUTABLE else 0o644
+    with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as data:
+        checksum = hashlib.file_digest(data, "sha256").hexdigest()
+        member.size = data.seek(0, io.SEEK_END)
+        data.seek(0)
+        tar.addfile(member, data)
+    return checksum
 
 
 def main() -> None:

@@ -29,7 +29,7 @@ SYSROOT = (
     f"libgcc-devel_linux-64 =={GCC_VERSION}",
 )
 LINTERS = ("buildifier ==8.5.1", "clang-format ==21.1.8")
-CMAKE = ("cmake ==4.4.3", "ninja ==1.13.2")
+CMAKE = ("cmake ==4.4.3", "ninja ==1.13.2", "pkgconf ==2.5.1")
 
 # From Debian. The suite rolls, so these are floors, and manifests record what was installed.
 DEBIAN_SUITE = "forky"
@@ -62,12 +62,17 @@ PYTHON_PACKAGES = (
     "typing-inspection==0.4.5",
 )
 TEST_PACKAGES = (
+    "attrs==26.1.0",
     "hypothesis==6.177.3",
     "iniconfig==2.3.1",
+    "jsonschema==4.26.0",
+    "jsonschema-specifications==2025.9.1",
     "numpy==2.4.6",
     "packaging==26.4",
     "pluggy==1.7.0",
     "pytest==9.2.0",
+    "referencing==0.37.0",
+    "rpds-py==2026.9.1",
     "sortedcontainers==2.4.0",
 )
 LINT_PACKAGES = (

@@ -5,6 +5,7 @@ filegroup(
     srcs = [
         "bin/cmake",
         "bin/ninja",
+        "bin/pkgconf",
     ] + glob(
         [
             "lib/*.so.*",

@@ -1,0 +1,108 @@
+"""A package of a few of CK's instances serves programs that were written for CK's own library."""
+
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from ckb.kinds import interface_type
+from ckb.library import read_library
+from tests.support import cmake, toolchain
+
+ARCH = "gfx942"
+# The catalog keeps all that the last of these adds, and one instance of each of the others.
+FORWARD = "add_device_grouped_conv2d_fwd_xdl_large_tensor_nhwgc_gkyxc_nhwgk_f16_instances"
+BACKWARD_DATA = "add_device_grouped_conv2d_bwd_data_xdl_gnhwk_gkyxc_gnhwc_f16_instances"
+BACKWARD_WEIGHT = "add_device_grouped_conv2d_bwd_weight_xdl_gnhwc_gkyxc_gnhwk_f16_instances"
+
+
+@pytest.fixture(scope="module")
+def package(packages):
+    return packages[f"ckb-{ARCH}"]
+
+
+@pytest.fixture(scope="module")
+def factories():
+    return read_library(toolchain.CK_ROOT).factories
+
+
+def write_printer(path, includes, factories):
+    lines = [f'#include "{header}"' for header in (*includes, "print_ops.hpp")]
+    calls = (f"PRINT_OPS({each.function}, {interface_type(each.signature)});" for each in factories)
+    path.write_text("\n".join([*lines, "int main() {", *calls, "}"]))
+    return path
+
+
+@pytest.fixture(scope="module")
+def build(configure, package, factories, tmp_path_factory):
+    # CK's own target has this folder on the include path, so the bare names must do.
+    headers = package.folder.glob("include/ck/library/*/gpu/grouped_convolution_*.hpp")
+    printer = tmp_path_factory.mktemp("printer") / "print_factories.cpp"
+    write_printer(printer, sorted(header.name for header in headers), factories)
+    return configure(
+        "ck_clients", package, CK_ROOT=toolchain.CK_ROOT, GPU_TARGETS=ARCH, PRINT_FACTORIES=printer
+    )
+
+
+@pytest.fixture(scope="module")
+def print_factories(build):
+    """It calls every function of CK's library, so it links only if the package has them all."""
+    cmake.build(build, "print_factories")
+    return build / "print_factories"
+
+
+@pytest.mark.parametrize(
+    ("direction", "program"),
+    [
+        ("forward", "07_grouped_convnd_fwd/client_grouped_conv2d_fwd"),
+        ("backward_data", "10_grouped_convnd_bwd_data/client_grouped_conv2d_bwd_data"),
+        ("backward_weight", "11_grouped_conv_bwd_weight/client_grouped_conv2d_bwd_weight_fp16"),
+    ],
+)
+def test_a_client_example_finds_instances_and_launches_one(build, package, run, direction, program):
+    names = {e["name"] for e in package.manifest["instances"] if e["direction"] == direction}
+    cmake.build(build, program)
+
+    lines, launches = run(build / program, ARCH)
+
+    assert (lines[0], lines[-1]) == (f"found {len(names)} instances", "Done")
+    # The examples have 3x3 filters.
+    assert package.owners(launches, ARCH) == {name for name in names if "1x1" not in name}
+
+
+@pytest.mark.parametrize("device", [ARCH, None])
+def test_functions_add_every_instance_of_the_package_and_no_more(print_factories, run, device):
+    lines, _ = run(print_factories, device)
+
+    added = Counter(line.split("\t")[0] for line in lines)
+    assert added == {FORWARD: 1, BACKWARD_DATA: 1, BACKWARD_WEIGHT: 2}
+
+
+def test_functions_add_nothing_on_a_device_that_the_package_lacks(print_factories, run):
+    assert run(print_factories, "gfx90a") == ([], [])
+
+
+def test_a_function_adds_what_cks_own_source_adds(print_factories, factories, run, tmp_path):
+    stem = BACKWARD_WEIGHT.removeprefix("add_").removesuffix("s")
+    (own_source,) = toolchain.CK_ROOT.glob(f"library/src/**/{stem}.cpp")
+    wanted = [factory for factory in factories if factory.function == BACKWARD_WEIGHT]
+    source = write_printer(tmp_path / "own.cpp", [own_source], wanted)
+    toolchain.host_program(source, tmp_path / "own", f"-I{Path(__file__).with_name('ck_clients')}")
+
+    expected, _ = run(tmp_path / "own", ARCH)
+    lines, _ = run(print_factories, ARCH)
+
+    assert len(set(expected)) == 2
+    assert [line for line in lines if line.startswith(BACKWARD_WEIGHT)] == expected
+
+
+def test_other_components_may_be_named_but_not_required(package, find_package):
+    components = "COMPONENTS device_gemm_operations device_conv_operations"
+
+    named = find_package(package, f"composable_kernel {components}")
+    required = find_package(package, f"composable_kernel REQUIRED {components}")
+
+    assert named.returncode == 0
+    assert "composable_kernel" not in named.stderr
+    assert required.returncode != 0
+    assert "not device_gemm_operations" in required.stderr

@@ -1,0 +1,93 @@
+"""Packages serve CMake and pkg-config users, side by side and wherever they are moved."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+
+from tests.support import cmake, toolchain
+
+ARCHS = {
+    "ckb-gfx942": ["gfx942"],
+    "ckb-gfx1100": ["gfx1100"],
+    "ckb-multi_arch": ["gfx1100", "gfx942"],
+}
+
+
+def assert_serves(run, program, package, module):
+    """On the package's archs, every instance is launched from `module`. Elsewhere none is."""
+    for arch in ("gfx942", "gfx1100"):
+        names = {each["name"] for each in package.manifest["instances"] if each["arch"] == arch}
+
+        lines, launches = run(program, arch)
+
+        assert bool(names) == (arch in ARCHS[package.folder.name])
+        assert set(lines) == package.owners(launches, arch) == names
+        assert all(module.samefile(launch.module) for launch in launches)
+
+
+def test_packages_unpack_side_by_side(packages):
+    assert {name: package.manifest["archs"] for name, package in packages.items()} == ARCHS
+
+
+def test_the_include_folder_hides_no_other_library(packages):
+    folders = (packages["ckb-gfx942"].folder / "include").iterdir()
+
+    assert {folder.name for folder in folders} == {"ck", "ck_tile", "ckb"}
+
+
+@pytest.mark.parametrize("name", ARCHS)
+def test_cmake_links_the_static_and_the_shared_library(packages, configure, run, name):
+    package = packages[name]
+
+    build = configure("consumer", package)
+    cmake.build(build)
+
+    assert (build / "archs.txt").read_text().split(";") == ARCHS[name]
+    assert_serves(run, build / "static", package, module=build / "static")
+    assert_serves(run, build / "shared", package, module=package.folder / "lib/libckb.so")
+
+
+@pytest.mark.parametrize("linkage", ["shared", "static"])
+def test_pkg_config_gives_all_the_flags(packages, rocm, run, tmp_path, linkage):
+    package, program = packages["ckb-gfx942"], tmp_path / "consumer"
+    library = package.folder / "lib"
+    query = ["--cflags", "--libs", f"--define-variable=rocm_path={rocm}"]
+    name = {"shared": "ckb", "static": "ckb-static"}[linkage]
+
+    flags = shlex.split(cmake.pkg_config(library / "pkgconfig", *query, name))
+    toolchain.llvm(
+        *("clang++", *toolchain.HERMETIC_FLAGS, "-std=c++20", f"-Wl,-rpath,{library}"),
+        *(Path(__file__).with_name("consumer") / "main.cpp", *flags, "-o", program),
+    )
+
+    assert_serves(run, program, package, library / "libckb.so" if linkage == "shared" else program)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "found"),
+    [("{} EXACT", True), ("0...{}", True), ("0...<{}", False), ("{}.1", False)],
+)
+def test_cmake_checks_the_version(packages, find_package, wanted, found):
+    package = packages["ckb-gfx942"]
+    version = package.manifest["ckb_version"]
+
+    result = find_package(package, f"ckb {wanted.format(version)} REQUIRED")
+
+    assert (result.returncode == 0) == found
+    assert (f"version: {version}" in result.stderr) != found
+
+
+def test_cmake_says_when_the_hip_runtime_is_missing(packages, find_package, tmp_path):
+    no_libraries = {"CMAKE_FIND_ROOT_PATH": tmp_path, "CMAKE_FIND_ROOT_PATH_MODE_LIBRARY": "ONLY"}
+
+    result = find_package(packages["ckb-gfx942"], "ckb REQUIRED", **no_libraries)
+
+    assert result.returncode != 0
+    assert "libamdhip64 was not found" in result.stderr
+
+
+def test_a_package_without_cks_instances_does_not_claim_cks_name(packages):
+    folders = (packages["ckb-gfx942"].folder / "lib/cmake").iterdir()
+
+    assert [folder.name for folder in folders] == ["ckb"]
