@@ -6,12 +6,11 @@ headers gets a namespace of its own, because different headers define the same c
 """
 
 import re
-import subprocess
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support import toolchain
+from tests.support import cmake, toolchain
 
 INCLUDE_DIR = toolchain.CK_ROOT / "library/include"
 FACTORY_HEADERS = sorted(INCLUDE_DIR.glob("ck/library/*/gpu/grouped_convolution_*.hpp"))
@@ -29,8 +28,7 @@ class Joined:
 
 
 def listed_by_cmake(build_dir):
-    command = [toolchain.CMAKE, "-S", Path(__file__).parent, "-B", build_dir, "-GNinja"]
-    subprocess.run([*command, f"-DCK_ROOT={toolchain.CK_ROOT}"], check=True, capture_output=True)
+    cmake.configure(Path(__file__).parent, build_dir, CK_ROOT=toolchain.CK_ROOT)
     return sorted(map(Path, (build_dir / "sources.txt").read_text().splitlines()))
 
 

@@ -17,7 +17,7 @@ from tests.support import toolchain
 UNDEFINED = "add_device_grouped_conv2d_fwd_xdl_merged_groups_ngchw_gkcyx_ngkhw_int8_instances"
 # Two of CK's headers each define a kernel of this name.
 CLASHING = "kernel_batched_gemm_xdlops_bwd_weight"
-FLAGS = ("--cuda-host-only", "-O0", "-DCK_USE_XDL", "-DCK_USE_WMMA", f"-I{Path(__file__).parent}")
+FLAGS = ("-DCK_USE_XDL", "-DCK_USE_WMMA", f"-I{Path(__file__).parent}")
 
 
 def write_proof(path, sources, instances, factories):
@@ -51,9 +51,7 @@ def proof(library, sources, tmp_path_factory):
     """It compiles only if each of CK's ops is, by std::is_same_v, one of ckb's instances."""
     folder = tmp_path_factory.mktemp("proof")
     source = write_proof(folder / "proof.cpp", sources, library.instances, library.factories)
-    toolchain.hipcc(*FLAGS, "-c", source, "-o", folder / "proof.o")
-    toolchain.link(folder / "proof.o", "-o", folder / "proof")
-    return folder / "proof"
+    return toolchain.host_program(source, folder / "proof", *FLAGS)
 
 
 def test_every_function_adds_the_same_instances_in_the_same_order(library, proof):
@@ -78,8 +76,8 @@ def test_every_function_adds_the_same_instances_in_the_same_order(library, proof
 
 
 def test_every_function_that_ck_defines_is_imported(library, proof):
-    symbols = toolchain.llvm("llvm-nm", "--demangle", "--defined-only", proof).stdout
-    defined = re.findall(r" T ck::[\w:]+::(add_device_\w+)\(", symbols)
+    symbols = toolchain.llvm("llvm-objdump", "--demangle", "--syms", proof).stdout
+    defined = re.findall(r" g +F \.text.* ck::[\w:]+::(add_device_\w+)\(", symbols)
 
     assert Counter([*defined, UNDEFINED]) == Counter(each.function for each in library.factories)
 
@@ -101,7 +99,7 @@ def test_one_changed_argument_fails_the_proof(library, sources, tmp_path):
     instances[0] = dataclasses.replace(victim, algorithm=algorithm)
     source = write_proof(tmp_path / "mutant.cpp", sources, instances, factories=())
 
-    result = toolchain.hipcc(*FLAGS, "-fsyntax-only", source, check=False)
+    result = toolchain.hipcc(*FLAGS, "--cuda-host-only", "-fsyntax-only", source, check=False)
 
     errors = re.findall(r"error: .*", result.stderr)
     assert len(errors) == 1

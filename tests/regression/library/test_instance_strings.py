@@ -40,9 +40,7 @@ def test_instance_strings_agree_with_ck(library, tmp_path):
     source, program = tmp_path / "strings.cpp", tmp_path / "strings"
     source.write_text("\n".join([*lines, "}"]))
     builder = toolchain.CK_ROOT / "experimental/builder/include"
-    flags = ("--cuda-host-only", "-O0", "-DCK_EXPERIMENTAL_BUILDER", f"-I{builder}")
-    toolchain.hipcc(*flags, "-c", source, "-o", f"{program}.o")
-    toolchain.link(f"{program}.o", "-o", program, "-Wl,--unresolved-symbols=ignore-all")
+    toolchain.host_program(source, program, "-DCK_EXPERIMENTAL_BUILDER", f"-I{builder}")
 
     printed = subprocess.run([program], check=True, capture_output=True, text=True).stdout
 
