@@ -21,8 +21,7 @@ from tests.support.toolchain import OBJDUMP, llvm
 _STUB = re.compile(r"^define .*__device_stub__.*\n((?:.*\n)*?)\}", re.MULTILINE)
 _ARGUMENT_SIZE = re.compile(r"@hipSetupArgument\(ptr \S+, i64 (\d+),")
 _KERNEL = re.compile(r"@hipLaunchByPtr\(ptr @(\w+)\)")
-# A compressed bundle starts with its magic, version, method and size. Version 3 widened the size.
-_BUNDLE_SIZE = {2: "<8xI", 3: "<8xQ"}
+_BUNDLE_HEADER = struct.Struct("<4sH2xI")  # magic, version, size
 
 
 @dataclass(frozen=True)
@@ -118,7 +117,8 @@ def _kernels(module, address, arch):
     with Path(module).open("rb") as file, tempfile.TemporaryDirectory() as folder:
         file.seek(next(ELFFile(file).address_offsets(address)))
         rest = file.read()
-        (size,) = struct.unpack_from(_BUNDLE_SIZE[rest[4]], rest)
+        magic, version, size = _BUNDLE_HEADER.unpack_from(rest)
+        assert (magic, version) == (b"CCOB", 2)
         bundle, code_object = Path(folder, "bundle"), Path(folder, "code_object")
         bundle.write_bytes(rest[:size])
         llvm(

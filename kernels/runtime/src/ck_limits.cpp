@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 namespace ckb {
 namespace {
@@ -16,6 +17,15 @@ bool fits_32_bits(const OperandView& view) {
 /// CK reads only some of the strides, unless the layout is one of its strided ones (G_NHW_C).
 bool has_strides_that_ck_reads(const Operand& operand, const OperandView& view) {
   return view.packed || operand.layout.name().find('_') != std::string_view::npos;
+}
+
+/// Whether the filter meets every phase of the strides. Backward data only clears the others.
+bool reaches_every_phase(const Convolution& conv) {
+  for (int i = 0; i < kMaxSpatialDim; ++i) {
+    const bool too_short = conv.weight.lengths[kLeadingAxes + i] < conv.strides[i];
+    if (too_short || std::gcd(conv.strides[i], conv.dilations[i]) > 1) return false;
+  }
+  return true;
 }
 
 /// CK takes one set of strides for all the A tensors, and one for all the B tensors.
@@ -36,6 +46,10 @@ std::string exceeded_ck_limit(const Signature& signature, const Convolution& con
         !shares_strides(signature.weight, conv.weight)) {
       return "the auxiliaries of the input and the weight must have their operand's strides";
     }
+  }
+  if (signature.direction == Direction::backward_data && signature.input.auxiliary_count() > 0 &&
+      !reaches_every_phase(conv)) {
+    return "CK would leave the fused operation out where the strides skip pixels";
   }
   if (!has_strides_that_ck_reads(signature.input, conv.input) ||
       !has_strides_that_ck_reads(signature.weight, conv.weight) ||

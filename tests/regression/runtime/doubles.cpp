@@ -35,12 +35,15 @@ struct Argument : BaseArgument {
     if (batch == kThrowingBatch) throw std::runtime_error("wrong!");
   }
   std::int64_t batch;
+  /// As in CK's backward weight ops, this refers to the caller's array.
+  std::span<const int> kept_strides;
 };
 
 struct Invoker : BaseInvoker {
   float Run(const BaseArgument* argument, const StreamConfig& config) override {
     note("workspace", argument->p_workspace_);
     note("stream", config.stream_id_);
+    note("kept_strides", static_cast<const Argument*>(argument)->kept_strides);
     return 0;
   }
 };
@@ -57,14 +60,14 @@ struct Recorder : Interface {
   std::unique_ptr<BaseInvoker> MakeInvokerPointer() override { return std::make_unique<Invoker>(); }
 
   /// The parameters that every interface has.
-  static std::unique_ptr<BaseArgument> record(const auto& in, const auto& wei, const auto& out,
-                                              const auto& in_lengths, const auto& in_strides,
-                                              const auto& wei_lengths, const auto& wei_strides,
-                                              const auto& out_lengths, const auto& out_strides,
-                                              const auto& strides, const auto& dilations,
-                                              const auto& left_pads, const auto& right_pads,
-                                              const auto& in_op, const auto& wei_op,
-                                              const auto& out_op) {
+  static std::unique_ptr<Argument> record(const auto& in, const auto& wei, const auto& out,
+                                          const auto& in_lengths, const auto& in_strides,
+                                          const auto& wei_lengths, const auto& wei_strides,
+                                          const auto& out_lengths, const auto& out_strides,
+                                          const auto& strides, const auto& dilations,
+                                          const auto& left_pads, const auto& right_pads,
+                                          const auto& in_op, const auto& wei_op,
+                                          const auto& out_op) {
     seen.clear();
     NOTE(in), NOTE(in_lengths), NOTE(in_strides), NOTE(in_op);
     NOTE(wei), NOTE(wei_lengths), NOTE(wei_strides), NOTE(wei_op);
@@ -154,6 +157,7 @@ struct BackwardWeight
         record(in, wei, out, in_lengths, in_strides, wei_lengths, wei_strides, out_lengths,
                out_strides, strides, dilations, left, right, in_op, wei_op, out_op);
     NOTE(split_k);
+    argument->kept_strides = strides;
     return argument;
   }
 };
@@ -171,6 +175,7 @@ struct BackwardWeightMultiD
         record(in, wei, out, in_lengths, in_strides, wei_lengths, wei_strides, out_lengths,
                out_strides, strides, dilations, left, right, in_op, wei_op, out_op);
     NOTE(ds), NOTE(ds_lengths), NOTE(ds_strides), NOTE(split_k);
+    argument->kept_strides = strides;
     return argument;
   }
 };

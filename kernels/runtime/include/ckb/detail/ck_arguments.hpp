@@ -17,7 +17,14 @@
 namespace ckb::detail {
 
 namespace device = ck::tensor_operation::device;
-using CkArgument = std::unique_ptr<device::BaseArgument>;
+
+struct CkArgument {
+  std::unique_ptr<device::BaseArgument> argument;
+  /// Every backward weight op keeps references to the strides and pads that it is given.
+  std::shared_ptr<const void> window = nullptr;
+
+  device::BaseArgument* get() const { return argument.get(); }
+};
 
 template <typename Index, std::size_t Size>
 std::array<Index, Size> first(const std::int64_t* values) {
@@ -88,11 +95,11 @@ CkArgument make_argument(
   const CkWindow<ck::long_index_t, Dim> window(conv);
   auto inputs = source_pointers<Op::isMultiA, Op::NumATensor>(conv.input);
   auto weights = source_pointers<Op::isMultiB, Op::NumBTensor>(conv.weight);
-  return op.MakeArgumentPointer(inputs, weights, out.ds_data, out.data, in.lengths, in.strides,
-                                wei.lengths, wei.strides, out.ds_lengths, out.ds_strides,
-                                out.lengths, out.strides, window.strides, window.dilations,
-                                window.left_pads, window.right_pads, make_functor<InOp>(conv.input),
-                                make_functor<WeiOp>(conv.weight), make_functor<OutOp>(conv.output));
+  return {op.MakeArgumentPointer(
+      inputs, weights, out.ds_data, out.data, in.lengths, in.strides, wei.lengths, wei.strides,
+      out.ds_lengths, out.ds_strides, out.lengths, out.strides, window.strides, window.dilations,
+      window.left_pads, window.right_pads, make_functor<InOp>(conv.input),
+      make_functor<WeiOp>(conv.weight), make_functor<OutOp>(conv.output))};
 }
 
 template <ck::index_t Dim, class La, class Lb, class Lds, class Le, class Ta, class Tb, class Tds,
@@ -104,11 +111,11 @@ CkArgument make_argument(
   const CkOperand<ck::index_t, Dim> out(conv.output), wei(conv.weight);
   const CkOperand<ck::index_t, Dim, Lds::Size()> in(conv.input);
   const CkWindow<ck::index_t, Dim> window(conv);
-  return op.MakeArgumentPointer(
+  return {op.MakeArgumentPointer(
       out.data, wei.data, in.ds_data, in.data, out.lengths, out.strides, wei.lengths, wei.strides,
       in.ds_lengths, in.ds_strides, in.lengths, in.strides, window.strides, window.dilations,
       window.left_pads, window.right_pads, make_functor<OutOp>(conv.output),
-      make_functor<WeiOp>(conv.weight), make_functor<InOp>(conv.input), conv.split_k);
+      make_functor<WeiOp>(conv.weight), make_functor<InOp>(conv.input), conv.split_k)};
 }
 
 template <ck::index_t Dim, class Li, class Lw, class Lo, class Ti, class Tw, class To, class InOp,
@@ -117,12 +124,13 @@ CkArgument make_argument(device::DeviceGroupedConvBwdWeight<Dim, Li, Lw, Lo, Ti,
                                                             WeiOp, OutOp, Compute...>& op,
                          const Convolution& conv) {
   const CkOperand<ck::index_t, Dim> in(conv.input), wei(conv.weight), out(conv.output);
-  const CkWindow<ck::index_t, Dim> window(conv);
-  return op.MakeArgumentPointer(in.data, wei.data, out.data, in.lengths, in.strides, wei.lengths,
-                                wei.strides, out.lengths, out.strides, window.strides,
-                                window.dilations, window.left_pads, window.right_pads,
-                                make_functor<InOp>(conv.input), make_functor<WeiOp>(conv.weight),
-                                make_functor<OutOp>(conv.output), conv.split_k);
+  const auto window = std::make_shared<CkWindow<ck::index_t, Dim>>(conv);
+  return {op.MakeArgumentPointer(in.data, wei.data, out.data, in.lengths, in.strides, wei.lengths,
+                                 wei.strides, out.lengths, out.strides, window->strides,
+                                 window->dilations, window->left_pads, window->right_pads,
+                                 make_functor<InOp>(conv.input), make_functor<WeiOp>(conv.weight),
+                                 make_functor<OutOp>(conv.output), conv.split_k),
+          window};
 }
 
 template <ck::index_t Dim, class Li, class Lw, class Lo, class Lds, class Ti, class Tw, class To,
@@ -133,12 +141,14 @@ CkArgument make_argument(
     const Convolution& conv) {
   const CkOperand<ck::index_t, Dim> in(conv.input), out(conv.output);
   const CkOperand<ck::index_t, Dim, Lds::Size()> wei(conv.weight);
-  const CkWindow<ck::index_t, Dim> window(conv);
-  return op.MakeArgumentPointer(
-      in.data, wei.data, out.data, wei.ds_data, in.lengths, in.strides, wei.lengths, wei.strides,
-      out.lengths, out.strides, wei.ds_lengths, wei.ds_strides, window.strides, window.dilations,
-      window.left_pads, window.right_pads, make_functor<InOp>(conv.input),
-      make_functor<WeiOp>(conv.weight), make_functor<OutOp>(conv.output), conv.split_k);
+  const auto window = std::make_shared<CkWindow<ck::index_t, Dim>>(conv);
+  return {op.MakeArgumentPointer(in.data, wei.data, out.data, wei.ds_data, in.lengths, in.strides,
+                                 wei.lengths, wei.strides, out.lengths, out.strides, wei.ds_lengths,
+                                 wei.ds_strides, window->strides, window->dilations,
+                                 window->left_pads, window->right_pads,
+                                 make_functor<InOp>(conv.input), make_functor<WeiOp>(conv.weight),
+                                 make_functor<OutOp>(conv.output), conv.split_k),
+          window};
 }
 
 }  // namespace ckb::detail
