@@ -85,6 +85,16 @@ class Service:
                 found[int(path.parent.name)] = os.fsdecode(path.read_bytes())
         return {pid: line for pid, line in found.items() if str(self.state) in line}
 
+    def descendants(self):
+        """The command line of each process that it has started, directly or not."""
+        lines, parents = [], [self.process.pid]
+        for pid in parents:
+            with contextlib.suppress(OSError):
+                lines.append(os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()))
+                for children in Path(f"/proc/{pid}/task").glob("*/children"):
+                    parents += children.read_text().split()
+        return lines
+
 
 def wait_for(condition, seconds=900):
     deadline = time.monotonic() + seconds

@@ -22,6 +22,7 @@ class Action:
     target: str
     runner: str
     cache_hit: bool
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,9 @@ class Workspace:
 def _read_actions(log):
     entries = map(json.loads, re.split(r"(?<=\n\})", log.read_text())[:-1])
     return [
-        Action(each["mnemonic"], each["targetLabel"], each["runner"], each["cacheHit"])
+        Action(
+            *(each[key] for key in ("mnemonic", "targetLabel", "runner", "cacheHit")),
+            digest=each.get("digest", {}).get("hash", ""),
+        )
         for each in entries
     ]

@@ -1,0 +1,85 @@
+"""Headless Chromium, through the few WebDriver calls that the tests need."""
+
+import base64
+import json
+import os
+import re
+import shutil
+import subprocess
+from contextlib import contextmanager
+from http.client import HTTPConnection
+
+_FLAGS = [
+    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+    *(["--no-sandbox"] if os.geteuid() == 0 else []),
+]
+
+
+class Browser:
+    def __init__(self, port):
+        self._connection, self._session = HTTPConnection("127.0.0.1", port, timeout=300), ""
+        options = {"binary": shutil.which("chromium"), "args": _FLAGS}
+        wanted = {"goog:chromeOptions": options, "goog:loggingPrefs": {"browser": "ALL"}}
+        self._session = "/" + self.call("", capabilities={"alwaysMatch": wanted})["sessionId"]
+
+    def call(self, path, method="POST", **body):
+        content = json.dumps(body) if method == "POST" else None
+        self._connection.request(method, f"/session{self._session}{path}", content)
+        response = self._connection.getresponse()
+        value = json.load(response)["value"]
+        assert response.status == 200, value
+        return value
+
+    def open(self, url, width=1440, height=1200, scheme="light"):
+        self.call("/url", url="about:blank")
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self._devtools("Emulation.setDeviceMetricsOverride", **size)
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        self._devtools("Emulation.setEmulatedMedia", features=features)
+        self.call("/url", url=url)
+
+    def evaluate(self, expression, *arguments):
+        return self.call("/execute/sync", script=f"return {expression}", args=arguments)
+
+    def texts(self, selector):
+        found = "[...document.querySelectorAll(arguments[0])]"
+        return self.evaluate(f"{found}.map((each) => each.textContent)", selector)
+
+    def click(self, selector):
+        self.call(f"{self._element(selector)}/click")
+
+    def type(self, selector, text):
+        self.call(f"{self._element(selector)}/value", text=text)
+
+    def log(self):
+        """What the console has shown since the last call: errors, and refusals of the CSP."""
+        return [entry["message"] for entry in self.call("/se/log", type="browser")]
+
+    def screenshot(self, path):
+        path.write_bytes(base64.b64decode(self.call("/screenshot", "GET")))
+
+    def _element(self, selector):
+        [reference] = self.call("/element", using="css selector", value=selector).values()
+        return f"/element/{reference}"
+
+    def _devtools(self, command, **parameters):
+        self.call("/goog/cdp/execute", cmd=command, params=parameters)
+
+
+@contextmanager
+def chromium():
+    assert shutil.which("chromedriver"), "Install Debian's chromium and chromium-driver."
+    # Bazel's tests get libraries for NumPy, which are not Chromium's.
+    environment = {key: value for key, value in os.environ.items() if key != "LD_LIBRARY_PATH"}
+    command = ["chromedriver", "--port=0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as driver:
+        try:
+            lines = (re.search(r"successfully on port (\d+)", line) for line in driver.stdout)
+            browser = Browser(int(next(filter(None, lines))[1]))
+            try:
+                yield browser
+            finally:
+                browser.call("", "DELETE")
+        finally:
+            driver.terminate()

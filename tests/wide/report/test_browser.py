@@ -1,0 +1,156 @@
+"""The report in Chromium. Instances, verdicts and reasons are real; resource figures are not."""
+
+import json
+import os
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import ckb
+from ckb.model.arch import DEFAULT_ARCHS
+from tests.support.manifests import manifest_of, varied_kernels
+from tests.support.manual import ROOT
+from tests.wide.report.browser import chromium
+
+ARCHS = list(map(str, DEFAULT_ARCHS))
+NAMES = "#matrix > tbody > tr > th"
+MARKUP = "</script><img src=x onerror=\"document.title='run'\">&amp;"
+
+
+@pytest.fixture(scope="module")
+def session():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def browser(session):
+    yield session
+    assert session.log() == []
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return Path(os.environ.get("TEST_UNDECLARED_OUTPUTS_DIR") or tmp_path_factory.mktemp("report"))
+
+
+def publish(data, page, title):
+    """Returns the page's URL, and the outcomes that it should show."""
+    page.with_suffix(".json").write_text(json.dumps(data))
+    manifest = ckb.read_manifest(page.with_suffix(".json"))
+    page.with_suffix(".json").unlink()
+    page.write_text(ckb.render_report([manifest], title), "utf-8")
+    return page.as_uri(), manifest.outcomes
+
+
+@pytest.fixture(scope="module")
+def starter():
+    return manifest_of(ckb.load(ROOT / "kernels/starter.yaml"), ARCHS, varied_kernels)
+
+
+@pytest.fixture(scope="module")
+def library(folder):
+    instances = ckb.read_library(os.environ["CKB_CK_ROOT"]).instances
+    data = manifest_of(instances, ARCHS, varied_kernels)
+    return publish(data, folder / "library.html", "CK's library")
+
+
+def choose(browser, **filters):
+    for name, value in filters.items():
+        browser.click(f"[name={name}] [value='{value}']")
+
+
+def plotted(browser):
+    """The number of pairs in each histogram."""
+    bars = "[...plot.children].map((bar) => Number(bar.title.split(': ')[1].replace(/\\D/g, '')))"
+    plots = browser.evaluate(f"[...document.querySelectorAll('.bars')].map((plot) => {bars})")
+    return list(map(sum, plots))
+
+
+def test_the_matrix_gives_reasons(browser, starter, folder):
+    browser.open(publish(starter, folder / "starter.html", "Starter")[0], height=1200)
+    assert browser.texts("#matrix > thead th") == ["Instance", "Kind", *ARCHS]
+    wmma = browser.texts("#matrix > tbody > tr:nth-child(2) > td")
+    assert wmma[:6] == ["wmma", *["skipped1"] * 4, "unusable2"]
+    first, second, _ = browser.texts("#reasons li")
+    assert "only for RDNA" in first
+    assert "no matrix instructions" in second
+    browser.click("#matrix > tbody > tr:nth-child(2) button")
+    assert browser.texts(".details .reason") == [first] * 4 + [second]
+    browser.screenshot(folder / "starter.png")
+    browser.click("#matrix > tbody > tr:nth-child(2) button")
+    assert browser.texts(".details") == []
+
+
+def test_text_stays_text(browser, starter, folder):
+    def spoil(entry):
+        fields = ("name", "kind", "direction", "reason", "brief", "data_type", "arch")
+        return entry | {key: entry[key] + MARKUP for key in fields if key in entry}
+
+    data = starter | {key: list(map(spoil, starter[key])) for key in ("instances", "skipped")}
+    data |= {"archs": [arch + MARKUP for arch in ARCHS], "toolchain": {MARKUP: MARKUP}}
+    url, _ = publish(data, folder / "markup.html", MARKUP)
+    browser.open(f"{url}#search=<img&kind=<b>&metric=constructor")
+    browser.click(f"{NAMES} button")
+    assert browser.evaluate("[document.title, document.images.length]") == [MARKUP, 0]
+    for selector in ("h1", NAMES, "#reasons li", "#legend li", "#archs h3", ".details p"):
+        assert browser.texts(selector)[0].endswith(MARKUP)
+
+
+def test_the_whole_library(browser, library, folder):
+    url, outcomes = library
+    names = sorted({each.instance for each in outcomes})
+    built = Counter(each.arch for each in outcomes if each.resources)
+    browser.open(url)
+    assert browser.texts("#count") == [f"{len(names):,} instances"]
+    assert browser.texts("#archs strong") == [f"{built[arch]:,}" for arch in ARCHS]
+    assert plotted(browser) == [built.total()] * 3
+    assert browser.evaluate("document.querySelectorAll('*').length") < 3000
+    browser.screenshot(folder / "library.png")
+    browser.click("#next")
+    assert browser.texts(NAMES) == names[50:100]
+
+
+def test_filters_sorting_and_links(browser, library, folder):
+    url, outcomes = library
+    browser.open(url, scheme="dark")
+    choose(browser, kind="xdl_v3", type="bf16", arch="gfx942", status="spills", metric="vgprs")
+    browser.type("[name=search]", "CLAMP 3d_")
+    browser.click("#matrix > thead th:nth-child(3) button")
+    expected = [
+        each
+        for each in outcomes
+        if (each.kind, each.data_type, each.arch) == ("xdl_v3", "bf16", "gfx942")
+        and each.resources
+        and each.resources.vgpr_spills
+        and "clamp" in each.instance
+        and "3d_" in each.instance
+    ]
+    expected.sort(key=lambda each: (-each.resources.vgprs, each.instance))
+    assert expected
+    assert browser.texts(NAMES) == [each.instance for each in expected[:50]]
+    assert browser.texts("td.spills") == [str(each.resources.vgprs) for each in expected[:50]]
+    assert plotted(browser) == [len(expected)] * 3
+    browser.screenshot(folder / "filtered.png")
+
+    browser.open(browser.evaluate("location.href"))
+    assert browser.texts("#count")[0].startswith(f"{len(expected)} of ")
+    browser.click("#clear")
+    assert " of " not in browser.texts("#count")[0]
+
+
+def test_search_finds_reasons_or_says_that_nothing_matches(browser, library):
+    url, outcomes = library
+    browser.open(f"{url}#search=offers+everywhere")
+    wanted = {each.instance for each in outcomes if "everywhere but" in each.reason}
+    assert browser.texts("#count")[0].startswith(f"{len(wanted):,} of ")
+    browser.type("[name=search]", "?")
+    assert browser.texts("#matrix .empty") == ["No instance matches."]
+    assert plotted(browser) == []
+
+
+def test_a_phone_scrolls_only_the_table_sideways(browser, library, folder):
+    browser.open(library[0], width=390, height=2400)
+    assert browser.evaluate("document.documentElement.scrollWidth") <= 390
+    browser.screenshot(folder / "phone.png")

@@ -1,0 +1,36 @@
+"""The starter catalog, built inside a Debian system whose own ROCm is the only compiler in use."""
+
+import json
+import subprocess
+
+from ckb_setup.cache import cache_dir
+from ckb_setup.ck import CK
+from ckb_setup.python import PYTHON
+from ckb_setup.rocm import ROCM
+from ckb_setup.sysroot import SYSROOT
+from tests.support.workspace import Workspace
+from tests.wide.rocm import debian_system
+
+ARCHS = {"gfx942": {"xdl", "dl"}, "gfx1100": {"wmma", "dl"}}
+
+
+def test_the_starter_catalog_builds(tmp_path):
+    for component in (CK, PYTHON, SYSROOT):
+        component.install()
+    root = Workspace.copy_of_checkout(tmp_path / "ckb").root
+    subprocess.run([root / "tools/bazel", "--version"], check=True)
+    inside = [
+        *debian_system.enter(tmp_path, cache_dir()),
+        *("--tmpfs", ROCM.install(), "--chdir", root),
+        *("--setenv", "ROCM_PATH", "/usr", "--setenv", "CKB_CACHE_DIR", cache_dir()),
+    ]
+    bazel = ("tools/bazel", "--batch", f"--output_base={tmp_path / 'output'}")
+    quick = "--host_jvm_args=-XX:TieredStopAtLevel=1"
+    targets = [f"//kernels:package_{arch}" for arch in ARCHS]
+    subprocess.run([*inside, *bazel, quick, "build", *targets], check=True)
+
+    for arch, kinds in ARCHS.items():
+        manifest = json.loads((root / f"bazel-bin/kernels/{arch}/manifest.json").read_text())
+        assert {instance["kind"] for instance in manifest["instances"]} == kinds
+        # Only the pinned toolchain records the versions of packages.
+        assert manifest["toolchain"].keys() == {"clang", "hip"}
