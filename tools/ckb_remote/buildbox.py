@@ -66,8 +66,8 @@ def _start_casd(
     supervisor: Supervisor, name: str, options: Sequence[str], size: str, ready: Callable[[], bool]
 ) -> None:
     limits = (f"--quota-high={size}", "--shutdown-deadline=1")
-    command = (BUILDBOX.path / "bin/buildbox-casd", *options, *limits, supervisor.state / name)
-    supervisor.start(name, command, ready, _environment())
+    program, folder = BUILDBOX.path / "bin/buildbox-casd", supervisor.state / name
+    supervisor.start(name, [program, *options, *limits, folder], ready, _environment())
 
 
 def _environment() -> dict[str, str]:

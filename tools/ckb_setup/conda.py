@@ -22,5 +22,5 @@ def install(specs: Iterable[str], prefix: Path) -> None:
     say(f"  fetching from {channel}")
     script = Path(__file__).with_name("conda_solver.py")
     downloads = cache_dir() / "downloads"
-    arguments = (channel, downloads, prefix, _NEUTRAL_PREFIX, pins.OLDEST_GLIBC, *specs)
-    run(sys.executable, "-P", script, *arguments, env=environment)
+    folders = (downloads, prefix, _NEUTRAL_PREFIX)
+    run(sys.executable, "-P", script, channel, *folders, pins.OLDEST_GLIBC, *specs, env=environment)

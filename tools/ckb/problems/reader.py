@@ -127,7 +127,7 @@ def _joined_lines(text: str) -> Iterator[tuple[int, str]]:
 def _words(flags: str) -> list[str]:
     if len(flags) > MAX_COMMAND_LENGTH:
         raise CkbError(f"the command is over the limit of {MAX_COMMAND_LENGTH:,} characters.")
-    words = []
+    words: list[str] = []
     for word in _WORD.findall(flags):
         # In JSON, CSV or a script's list, the whole command is in quotes.
         if last := _LAST_QUOTED_WORD.match(word):

@@ -1,6 +1,7 @@
 """`ckb doctor`."""
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import click
@@ -10,13 +11,13 @@ from ckb.cli.output import print_json, print_table
 from ckb.model.arch import parse_archs
 from ckb.project import examine
 
-_FOLDER = {"type": PATH, "show_envvar": True, "metavar": "DIR"}
+_folder_option = partial(click.option, type=PATH, show_envvar=True, metavar="DIR")
 
 
 @click.command()
 @click.option("--arch", "archs", multiple=True, metavar="LIST", help="Archs that must build.")
-@click.option("--rocm", envvar="ROCM_PATH", help="An installed ROCm.", **_FOLDER)
-@click.option("--ck", envvar="CKB_CK_ROOT", help="A CK source tree.", **_FOLDER)
+@_folder_option("--rocm", envvar="ROCM_PATH", help="An installed ROCm.")
+@_folder_option("--ck", envvar="CKB_CK_ROOT", help="A CK source tree.")
 @json_option
 def doctor(archs: tuple[str, ...], rocm: Path | None, ck: Path | None, as_json: bool) -> None:
     """Check the toolchain, the cache and any GPU. Exit with 1 if there is a problem."""

@@ -40,9 +40,9 @@ def plan(
     if as_json:
         click.echo(json.dumps(_record(cost, jobs), indent=2))
         return
-    parts = {**cost.device, "host": cost.host}
+    parts = {str(arch): work for arch, work in cost.device.items()} | {"host": cost.host}
     heading = ("PASS", "INSTANCES", "COMPILES", "CPU TIME", "PEAK MEMORY")
-    print_table([heading, *(_row(str(name), work) for name, work in parts.items())])
+    print_table([heading, *(_row(name, work) for name, work in parts.items())])
     click.echo(
         f"\nEstimate: {_duration(cost.cpu_seconds)} of CPU time, or "
         f"{_duration(cost.wall_seconds(jobs))} on {counted(jobs, 'core')}. "

@@ -93,8 +93,9 @@ def transposed_copies(case: Case) -> Iterator[Refusal]:
 
 def countable(case: Case) -> Iterator[Refusal]:
     """ckb's runtime refuses tensors whose elements CK's 32-bit strides can't count."""
-    for role in ("weight",) if case.algorithm.kind == "large_tensor" else case.direction.gemm_roles:
-        if (count := case.shape.elements(role)) >= 2**31:
+    for role in case.direction.gemm_roles:
+        in_pieces = case.algorithm.kind == "large_tensor" and role != "weight"
+        if not in_pieces and (count := case.shape.elements(role)) >= 2**31:
             yield Refusal("size", f"The {role} has {count:,} elements, but must have under 2^31.")
 
 
