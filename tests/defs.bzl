@@ -1,9 +1,25 @@
-"""pytest under Bazel."""
+"""pytest and benchmarks under Bazel."""
 
-load("//rules/private:python.bzl", "python_test")
+load("//rules/private:python.bzl", "python_binary", "python_test")
 
 _HIP_DATA = ["@ckb_ck//:all", "@ckb_rocm//:all"]
 _HIP_FOLDERS = {"@ckb_ck//:LICENSE": "CKB_CK_ROOT", "@ckb_rocm//:hipcc": "CKB_TEST_ROCM"}
+
+def _environment(data, hip, cmake):
+    return dict(
+        data = data + (_HIP_DATA if hip else []) + (["@ckb_cmake//:files"] if cmake else []) + [
+            "//:pyproject.toml",
+            "//tests/support",
+            "//tools:actions",
+            "//tools:setup",
+            "//tools/ckb:sources",
+            "@ckb_test_packages//:files",
+        ],
+        folders = {"@ckb_test_packages//:native/libz.so.1": "LD_LIBRARY_PATH"} |
+                  (_HIP_FOLDERS if hip else {}) |
+                  ({"@ckb_cmake//:bin/cmake": "CKB_TEST_CMAKE"} if cmake else {}),
+        import_beside = ["@ckb_test_packages//:py.py"],
+    )
 
 def py_test(name, srcs, data = [], hip = False, cmake = False, **kwargs):
     """Runs pytest on the pinned Python, from the root of the runfiles.
@@ -21,17 +37,14 @@ def py_test(name, srcs, data = [], hip = False, cmake = False, **kwargs):
         name = name,
         module = "pytest",
         module_args = ["-q", "-rs"] + ["{}/{}".format(native.package_name(), test) for test in tests],
-        data = srcs + data + (_HIP_DATA if hip else []) + (["@ckb_cmake//:files"] if cmake else []) + [
-            "//:pyproject.toml",
-            "//tests/support",
-            "//tools:actions",
-            "//tools:setup",
-            "//tools/ckb:sources",
-            "@ckb_test_packages//:files",
-        ],
-        folders = {"@ckb_test_packages//:native/libz.so.1": "LD_LIBRARY_PATH"} |
-                  (_HIP_FOLDERS if hip else {}) |
-                  ({"@ckb_cmake//:bin/cmake": "CKB_TEST_CMAKE"} if cmake else {}),
-        import_beside = ["@ckb_test_packages//:py.py"],
-        **kwargs
+        **(_environment(srcs + data, hip, cmake) | kwargs)
+    )
+
+def py_benchmark(name, data):
+    """A program for `bazel run`: this package's module `name`, with the compiler, CK and CMake."""
+    python_binary(
+        name = name,
+        module = "{}.{}".format(native.package_name().replace("/", "."), name),
+        tags = ["manual"],
+        **_environment(data, hip = True, cmake = True)
     )

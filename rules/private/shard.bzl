@@ -13,15 +13,19 @@ _AS_LLVM_IR = ["-fno-hip-new-launch-api", "-O0", "-S", "-emit-llvm"]
 
 def _ckb_shard_impl(ctx):
     name = ctx.label.name
-    shared = dict(source = ctx.file.src, deps = merge_host_code(ctx.attr.deps), cuid = name)
-    host_object = compile_host(ctx, output = ctx.actions.declare_file(name + ".o"), copts = ctx.attr.copts, **shared)
+    deps, copts = merge_host_code(ctx.attr.deps), ctx.attr.copts
+    if ctx.file.prelude:
+        deps = HostCodeInfo(headers = depset([ctx.file.prelude], transitive = [deps.headers]), includes = deps.includes)
+        copts = copts + ["-include", ctx.file.prelude.path]
+    shared = dict(source = ctx.file.src, deps = deps, cuid = name)
+    host_object = compile_host(ctx, output = ctx.actions.declare_file(name + ".o"), copts = copts, **shared)
     host_ir = ctx.actions.declare_file(name + ".ll")
-    compile_host(ctx, output = host_ir, copts = ctx.attr.copts + _AS_LLVM_IR, mnemonic = "HipHostIr", **shared)
+    compile_host(ctx, output = host_ir, copts = copts + _AS_LLVM_IR, mnemonic = "HipHostIr", **shared)
     return [
         DefaultInfo(files = depset([host_object])),
         ShardInfo(
             name = name,
-            copts = ctx.attr.copts,
+            copts = copts,
             host_ir = host_ir,
             host_object = host_object,
             matrix_instructions = ctx.attr.matrix_instructions,
@@ -38,6 +42,7 @@ ckb_shard = rule(
         "deps": attr.label_list(providers = [HostCodeInfo], doc = "Headers that it needs beside CK's."),
         "matrix_instructions": attr.bool(doc = "Whether its kernels must use the matrix unit."),
         "memory_mb": attr.int(default = 1024, doc = "The peak memory of a device pass."),
+        "prelude": attr.label(allow_single_file = [".hpp"], doc = "A header to read before the source."),
         "src": attr.label(allow_single_file = [".cpp"], mandatory = True, doc = "The source."),
     },
     toolchains = [TOOLCHAIN_TYPE],

@@ -20,9 +20,9 @@ def configure(source, build, *, check=True, env=None, **variables):
     return _run("cmake", "-GNinja", "-S", source, "-B", build, *definitions, check=check, env=env)
 
 
-def build(folder, *targets):
-    # Bazel reserves one core for a test.
-    _run("ninja", "-C", folder, "-j1", *targets)
+def build(folder, *targets, jobs=1):
+    """Bazel reserves one core for a test."""
+    _run("ninja", "-C", folder, f"-j{jobs}", *targets)
 
 
 def pkg_config(folder, *args):

@@ -6,7 +6,7 @@ from elftools.elf.elffile import ELFFile
 
 from tests.support.toolchain import llvm
 
-_COMPRESSED_HEADER = struct.Struct("<4sHHQ")
+_COMPRESSED_HEADER = struct.Struct("<4sHHI")
 _DEVICE = "hipv4-amdgcn-amd-amdhsa--"
 
 
@@ -17,7 +17,8 @@ def bundles(binary):
     offset = 0
     while offset < len(section):
         magic, version, _, size = _COMPRESSED_HEADER.unpack_from(section, offset)
-        assert (magic, version) == (b"CCOB", 3)
+        # The pinned HIP runtime is older than version 3.
+        assert (magic, version) == (b"CCOB", 2)
         yield section[offset : offset + size]
         offset += size + -size % 4096
 

@@ -39,7 +39,9 @@ def _run(*command, check=True):
     result = subprocess.run(
         list(map(str, command)), capture_output=True, text=True, env=environment
     )
-    assert result.returncode == 0 or not check, result.stderr[-4000:]
+    # One of CK's types fills a page, so the ends of lines are left off.
+    shown = "\n".join(line[:400] for line in result.stderr.splitlines()[:60])
+    assert result.returncode == 0 or not check, shown
     return result
 
 

@@ -8,7 +8,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-CHECKOUT = Path(__file__).parents[2]
+CHECKOUT = Path(__file__).resolve().parents[2]
 KERNEL_COMPILES = ("HipDevice", "HipHost")
 # A server that lives for one test never earns back the optimising JIT's CPU time.
 _QUICK_JVM = "--host_jvm_args=-XX:TieredStopAtLevel=1"
@@ -39,10 +39,10 @@ class Result:
 class Workspace:
     """A Bazel workspace with an output base of its own. Leaving the `with` block stops Bazel."""
 
-    def __init__(self, root, wrapper="tools/bazel", env=None):
+    def __init__(self, root, wrapper="tools/bazel", env=None, startup=(_QUICK_JVM,)):
         self.root = Path(root)
         self.output_base = self.root.with_name(f"{self.root.name}-output")
-        self._command = [self.root / wrapper, f"--output_base={self.output_base}", _QUICK_JVM]
+        self._command = [self.root / wrapper, f"--output_base={self.output_base}", *startup]
         self._env = env or {}
 
     @classmethod

@@ -3,6 +3,7 @@ package(default_visibility = ["//visibility:public"])
 exports_files([
     "LICENSE",
     "origin.json",
+    "prelude.hpp",
 ])
 
 filegroup(
@@ -26,6 +27,7 @@ filegroup(
 filegroup(
     name = "all",
     srcs = [
+        "prelude.hpp",
         ":headers",
         ":instance_library",
     ] + glob(

@@ -38,6 +38,9 @@ def _ck_repository_impl(rctx):
         "@COMMIT_ID@": "unknown",
     }, executable = False)
     rctx.file("configured/ck/config.h", config_header(), executable = False)
+
+    # The prelude specializes a template that another version of CK may have rewritten.
+    rctx.file("prelude.hpp", "" if own else rctx.read(Label(":ck_prelude.hpp")), executable = False)
     pins = [] if own else rctx.read(rctx.path(".component").realpath).splitlines()
     rctx.file("origin.json", json.encode({"pins": pins, "version": version}), executable = False)
     rctx.template("BUILD.bazel", Label(":ck.BUILD"), executable = False)

@@ -62,10 +62,10 @@ def _source(instances):
         if not kind_of(each).native:
             base = f"static_cast<ck::tensor_operation::device::BaseOperator*>({op})"
             op = f"ckb::bind<{interface_type(each.signature)}>({base})"
-        subject = f"{signature_literal(each.signature)}, []() -> ckb::Operation* {{ return {op}; }}"
-        lines.append(
-            f'static auto {each.name} = subjects().emplace("{each.name}", Subject{{{subject}}});'
-        )
+        # Not a lambda: in an initializer, clang takes some of CK's device code for host code.
+        name, subject = each.name, f"{signature_literal(each.signature)}, create_{each.name}"
+        lines.append(f"static ckb::Operation* create_{name}() {{ return {op}; }}")
+        lines.append(f'static auto {name} = subjects().emplace("{name}", Subject{{{subject}}});')
     return "\n".join(lines)
 
 

@@ -22,7 +22,8 @@ class ArchPlan:
         self.usable: list[ShardSource] = []
         self.known_empty: list[ShardSource] = []
         self.skipped: list[Instance] = []
-        for shard in shards:
+        # Bazel tends to start actions in the order in which it meets them.
+        for shard in sorted(shards, key=lambda shard: -shard.device_seconds):
             verdict = decide(shard.instances[0], arch, policy)
             source = ShardSource(shard, fp8_format(shard.instances[0].signature, arch))
             if verdict.built:

@@ -1,0 +1,15 @@
+# The baseline: CK's instance files as CK's own build compiles them, with all archs in one command.
+cmake_minimum_required(VERSION 3.21)
+project(baseline CXX)
+
+list(TRANSFORM GPU_TARGETS PREPEND --offload-arch= OUTPUT_VARIABLE archs)
+
+add_library(instances STATIC ${SOURCES})
+set_target_properties(instances PROPERTIES
+  CXX_STANDARD 20
+  CXX_EXTENSIONS OFF
+  CXX_SCAN_FOR_MODULES OFF
+  POSITION_INDEPENDENT_CODE ON)
+target_include_directories(instances PRIVATE ${INCLUDES})
+target_compile_definitions(instances PRIVATE ${MACROS})
+target_compile_options(instances PRIVATE -xhip ${archs} --offload-compress "SHELL:${HIP_FLAGS}")

@@ -1,0 +1,19 @@
+"""The model of each kind's IsSupportedArgument, on instances that reach all of its branches."""
+
+from ckb.kinds import kind_of
+from ckb.library import read_library
+from tests.regression.select import samples
+from tests.regression.select.agreement import assert_agreement
+from tests.regression.select.oracle import Oracle
+from tests.support import toolchain
+
+
+def test_the_model_agrees_with_ck_on_every_kind(tmp_path, capsys):
+    library = read_library(toolchain.CK_ROOT).instances
+    sample = samples.spanning(library, lambda each: samples.traits(each).items(), seed=0)
+
+    with capsys.disabled():
+        tally = assert_agreement(Oracle(tmp_path, sample), sample, shapes_each=150)
+
+    for kind in set(map(kind_of, library)):
+        assert min(tally[kind, True], tally[kind, False]) >= 15, kind
