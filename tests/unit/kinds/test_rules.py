@@ -40,6 +40,8 @@ EVERYWHERE = [
     ("conversion", "fwd_xdl", {"algorithm.shuffle_type": "int32"}, "shuffle_type"),
     ("data-type", "fwd_wmma", {TYPE: "fp32"}, "data_type"),
     ("data-type", "fwd_xdl", {"signature.weight.data_type": "bf16"}, "weight.compute_type"),
+    ("data-type", "fwd_xdl_v3", {f"{OUTPUT}.data_type": "bf8"}, "output.data_type"),
+    ("data-type", "bwd_weight_explicit_gemm", {"signature.weight.data_type": "fp8"}, "data_type"),
     ("dimension", "bwd_data_xdl", layouts(dim=1), "spatial_dim"),
     (
         "direct-load",

@@ -92,7 +92,7 @@ def _workspace(instance: Instance, algorithm: ExplicitGemm) -> Iterator[Violatio
         )
 
 
-_RULES = _GemmRules(a_vector_dim=1, b_vector_dim=1, swizzles_v4=False)
+_RULES = _GemmRules(a_vector_dim=1, b_vector_dim=1, multi_d=True)
 
 
 KINDS = (

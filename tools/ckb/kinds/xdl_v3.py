@@ -55,7 +55,7 @@ def _direct_load_on(_: Instance, algorithm: XdlV3, family: Family) -> Iterator[V
         yield violation("direct-load", "algorithm.direct_load", message, "Turn it off.")
 
 
-_FORWARD_GEMM = PipelinedGemmRules(a_vector_dim=2, b_vector_dim=2, swizzles_v4=False)
+_FORWARD_GEMM = PipelinedGemmRules(a_vector_dim=2, b_vector_dim=2, multi_d=True)
 _WEIGHT_GEMM = PipelinedGemmRules(a_vector_dim=1, b_vector_dim=1)
 
 

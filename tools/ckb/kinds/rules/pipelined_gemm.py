@@ -18,7 +18,8 @@ _SIMPLE = (PipelineVersion.V1, PipelineVersion.V2)
 class PipelinedGemmRules(XdlGemmRules):
     """These GEMMs keep operands in LDS in their stored type, either padded or swizzled."""
 
-    swizzles_v4: bool = True
+    multi_d: bool = False
+    """Whether it is the variant that reads D tensors, with its own LDS layouts and stores."""
 
     def check(self, instance: Instance, algorithm: XdlAlgorithm) -> Iterator[Violation]:
         pipeline = _pipeline(algorithm)
@@ -28,6 +29,13 @@ class PipelinedGemmRules(XdlGemmRules):
                 "algorithm.block_gemm_pipeline.scheduler",
                 f"Pipeline {pipeline.pipeline_version} has no interwave form.",
                 "Use intrawave, or pipeline v1 or v2.",
+            )
+        if self.multi_d and (written := self.written_type(instance, algorithm)).is_fp8:
+            yield violation(
+                "data-type",
+                f"signature.{instance.signature.gemm.e.role}.data_type",
+                f"The {algorithm.kind} kernel can't store {written}.",
+                "Store another type, or use the xdl kind.",
             )
         yield from super().check(instance, algorithm)
 
@@ -40,7 +48,7 @@ class PipelinedGemmRules(XdlGemmRules):
         tiling, (a, b, _) = self.tiling(instance, algorithm), instance.signature.gemm
         version = _pipeline(algorithm).pipeline_version
         yield from _hot_loop(version, tiling, family)
-        if _loads_directly(algorithm) or (version is PipelineVersion.V4 and not self.swizzles_v4):
+        if _loads_directly(algorithm) or (version is PipelineVersion.V4 and self.multi_d):
             return
         for side, size in ((tiling.m, a.data_type.bytes), (tiling.n, b.data_type.bytes)):
             if not _is_padded(side, family) and not self.can_swizzle(tiling, side, size, family):
