@@ -2,6 +2,7 @@
 
 load("//rules/private:catalog_targets.bzl", _declare_gpu_tests = "declare_gpu_tests", _declare_targets = "declare_targets")
 load("//rules/private:host_code.bzl", _hip_library = "hip_library")
+load("//rules/private:invalid_catalog.bzl", _invalid_catalog = "invalid_catalog")
 load("//rules/private:shard.bzl", _ckb_code_object = "ckb_code_object", _ckb_kernel_set = "ckb_kernel_set", _ckb_shard = "ckb_shard")
 
 ckb_code_object = _ckb_code_object
@@ -10,3 +11,4 @@ ckb_shard = _ckb_shard
 declare_gpu_tests = _declare_gpu_tests
 declare_targets = _declare_targets
 hip_library = _hip_library
+invalid_catalog = _invalid_catalog

@@ -121,7 +121,7 @@ def package_digests(workspace, *packages):
     digests = {}
     for label in packages:
         folder, _, arch = label.removeprefix("//").partition(":package_")
-        (archive,) = Path(workspace.root, "bazel-bin", folder).glob(f"*{arch}.tar*")
+        (archive,) = Path(workspace.root, "bazel-bin", folder).glob(f"*{arch}.tar.gz")
         digests[label] = hashlib.sha256(archive.read_bytes()).hexdigest()
     return digests
 

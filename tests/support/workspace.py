@@ -75,12 +75,11 @@ class Workspace:
     def bazel(self, command, *arguments, env=None, check=True):
         log = self.root.with_name(f"{self.root.name}-actions.json")
         log.write_text("")
-        logging = (
-            [f"--execution_log_json_file={log}"] if command in ("build", "test", "run") else []
-        )
-        process = self.start(command, *logging, *arguments, env=env)
+        if command in ("build", "test", "run"):
+            arguments = (f"--execution_log_json_file={log}", "--noshow_progress", *arguments)
+        process = self.start(command, *arguments, env=env)
         stdout, stderr = process.communicate()
-        assert process.returncode == 0 or not check, stderr[-6000:]
+        assert process.returncode == 0 or not check, stderr[-4000:] + stdout[-4000:]
         return Result(process.returncode, stdout, stderr, _read_actions(log))
 
 

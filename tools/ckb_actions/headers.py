@@ -8,7 +8,7 @@ from pathlib import Path
 from ckb_actions import command_line
 
 # CK's folder also has a copy of RapidJSON, which would hide a consumer's own.
-_SHIPPED = re.compile(r"(ck|ck_tile|ckb)/.*\.(h|hpp|inc)")
+_SHIPPED = re.compile(r"(ck|ck_tile|ckb|hip)/.*\.(h|hpp|inc)")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

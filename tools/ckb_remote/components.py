@@ -37,11 +37,11 @@ def _fill_buildgrid(folder: Path, scratch: Path) -> None:
 
 
 def _fill_postgresql(folder: Path, scratch: Path) -> None:
-    conda.install(pins.POSTGRESQL, folder)
+    conda.install(pins.POSTGRESQL, folder, home=POSTGRESQL.path)
 
 
 BUILDBOX = Component("buildbox", (pins.BUILDBOX_WHEEL_SHA256, *pins.BUBBLEWRAP), _fill_buildbox)
 BASE_SYSTEM = Component("base-system", (DEBIAN_SUITE, *pins.BASE_SYSTEM), _fill_base_system)
 WORKER = Component("buildbox-worker", (DEBIAN_SUITE, pins.WORKER_FLOOR), _fill_worker)
 BUILDGRID = Component("buildgrid", pins.BUILDGRID, _fill_buildgrid)
-POSTGRESQL = Component("postgresql", pins.POSTGRESQL, _fill_postgresql)
+POSTGRESQL: Component = Component("postgresql", pins.POSTGRESQL, _fill_postgresql)

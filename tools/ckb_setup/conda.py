@@ -15,12 +15,12 @@ _RATTLER = Component("rattler", pins.RATTLER, lambda folder, _: pypi.install(pin
 _NEUTRAL_PREFIX = Path("/opt/ckb")
 
 
-def install(specs: Iterable[str], prefix: Path) -> None:
-    """Install packages with their dependencies."""
+def install(specs: Iterable[str], prefix: Path, home: Path = _NEUTRAL_PREFIX) -> None:
+    """Install packages with their dependencies. Files that name their own folder get `home`."""
     channel = os.environ.get("CKB_CONDA_CHANNEL", "conda-forge")
     environment = os.environ | {"PYTHONPATH": str(_RATTLER.install())}
     say(f"  fetching from {channel}")
     script = Path(__file__).with_name("conda_solver.py")
     downloads = cache_dir() / "downloads"
-    folders = (downloads, prefix, _NEUTRAL_PREFIX)
+    folders = (downloads, prefix, home)
     run(sys.executable, "-P", script, channel, *folders, pins.OLDEST_GLIBC, *specs, env=environment)

@@ -14,6 +14,18 @@ _FILTERS = {
     "types": "--type",
 }
 
+_INVALID_TARGETS = """\
+load("@ckb//rules:generated.bzl", "invalid_catalog")
+
+_MESSAGE = {message}
+
+def ckb_targets(prefix = "", **_kwargs):
+    invalid_catalog(name = prefix + "packages", catalog = _MESSAGE)
+
+def ckb_gpu_tests(name, libraries):
+    invalid_catalog(name = name, catalog = _MESSAGE)
+"""
+
 CATALOG_ATTRS = {
     "archs": attr.string_list(doc = "Target IDs, or lists of them. By default, the usual eight."),
     "dims": attr.int_list(doc = "Keep only these numbers of spatial dimensions."),
@@ -73,17 +85,12 @@ def _catalog_repository_impl(rctx):
         working_directory = str(rctx.workspace_root),
     )
     if result.return_code == 1:
-        _defer_error(rctx, result.stderr)
+        rctx.file("BUILD.bazel")
+        rctx.file("targets.bzl", _INVALID_TARGETS.format(message = repr("\n\n" + result.stderr)))
     elif result.return_code:
         fail(result.stderr)
     elif result.stderr:
         # The problems that no instance covers. Starlark has no other way to warn.
         print("\n" + result.stderr.strip())  # buildifier: disable=print
-
-def _defer_error(rctx, message):
-    # Bazel prints a failed fetch three times, with tracebacks. A failed load is printed once.
-    quiet = ", stack_trace = False" if int(native.bazel_version.partition(".")[0] or "9") >= 9 else ""
-    rctx.file("BUILD.bazel")
-    rctx.file("targets.bzl", "fail({}{})\n".format(repr("\n" + message.strip()), quiet))
 
 catalog_repository = repository_rule(implementation = _catalog_repository_impl, attrs = CATALOG_ATTRS)
