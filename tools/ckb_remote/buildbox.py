@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -51,13 +52,16 @@ def start_worker(
         # Well within the time after which buildgrid.yaml takes a worker for dead.
         "--max-wait-time=10",
         "--graceful-shutdown-timeout=1",
+        # Only then does it say when it has joined.
+        "--verbose",
         *_runner(),
         *(_gpu_options(gpu) if gpu else ()),
-        f"{socket.gethostname()}-{name}",
+        # BuildGrid drops a worker when another joins under the same name.
+        f"{socket.gethostname()}-{name}-{uuid.uuid4().hex[:8]}",
     ]
 
     def has_session() -> bool:
-        return b"session" in supervisor.log(name).read_bytes().lower()
+        return b"Bot Session created" in supervisor.log(name).read_bytes()
 
     supervisor.start(name, command, has_session, _environment(), signal.SIGTERM)
 

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+from dataclasses import astuple
 from pathlib import Path
 from string import Template
 
@@ -52,17 +53,13 @@ def _start_database(supervisor: Supervisor) -> None:
 
 
 def _settings(endpoint: Endpoint, storage_url: str) -> str:
-    tls = endpoint.tls
+    # BuildGrid's schema wants these keys even where they go unused.
+    keys = ("tls-client-certs", "tls-server-cert", "tls-server-key")
+    files = map(str, astuple(endpoint.tls)) if endpoint.tls else [""] * len(keys)
     values = {
         "address": endpoint.address,
-        "insecure": tls is None,
-        "credentials": {}
-        if tls is None
-        else {
-            "tls-client-certs": str(tls.authority),
-            "tls-server-cert": str(tls.certificate),
-            "tls-server-key": str(tls.key),
-        },
+        "insecure": endpoint.tls is None,
+        "credentials": dict(zip(keys, files, strict=True)),
         "private_url": PRIVATE_URL,
         "database_url": _DATABASE_URL,
         "storage_url": storage_url,

@@ -34,5 +34,6 @@ def test_what_is_accepted_compiles_to_a_real_kernel(group, tmp_path):
 def test_what_is_rejected(group, tmp_path):
     rejected = [each for each in group if each.broken_rules]
     compiler.parse([each.instance for each in rejected], group[0].arch, tmp_path)
+    compiler.build([each.instance for each in rejected], group[0].arch, tmp_path)
     for each in rejected:
         print(each.broken_rules, each.edits, compiler.verdict(each.instance, each.arch))
