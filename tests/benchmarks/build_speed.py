@@ -19,11 +19,11 @@ CASES = {
 }
 
 
-def run_cases(builder):
+def run_cases(builder, cases):
     """The figures of each case, and its kernels."""
     meter, figures, kernels = Meter(), {}, {}
-    for case, prepare in CASES.items():
-        prepare(builder)
+    for case in cases:
+        CASES[case](builder)
         usage = meter.measure(builder.build)
         figures[case] = vars(usage) | {"library_bytes": builder.library.stat().st_size}
         kernels[case] = machine_code.kernels(builder.objects())
@@ -31,10 +31,12 @@ def run_cases(builder):
     return figures, kernels
 
 
-def compare(workload, folder):
+def compare(workload, cases, folder):
     with project(folder) as scratch:
-        ours, our_kernels = run_cases(Ckb(workload, scratch))
-    theirs, their_kernels = run_cases(Baseline(workload, folder / "baseline"))
+        ours, our_kernels = run_cases(Ckb(workload, scratch), cases)
+    theirs, their_kernels = run_cases(Baseline(workload, folder / "baseline"), cases)
+
+    assert their_kernels["cold"] not in (set(), their_kernels.get("edit_tile"))
 
     def ratio(case, figure):
         return round(ours[case][figure] / theirs[case][figure], 3)
@@ -42,12 +44,11 @@ def compare(workload, folder):
     return {
         "files": len(workload.sources),
         "instances": len(workload.instances),
-        "ratios": {case: ratio(case, "wall_seconds") for case in CASES},
-        "cpu_ratios": {case: ratio(case, "cpu_seconds") for case in CASES},
+        "ratios": {case: ratio(case, "wall_seconds") for case in cases},
+        "cpu_ratios": {case: ratio(case, "cpu_seconds") for case in cases},
         "size_ratio": ratio("cold", "library_bytes"),
-        "kernels": {case: len(their_kernels[case]) for case in CASES},
-        "kernels_edited": len(their_kernels["edit_tile"] - their_kernels["cold"]),
-        "kernels_that_differ": sum(len(our_kernels[x] ^ their_kernels[x]) for x in CASES),
+        "kernels": {case: len(their_kernels[case]) for case in cases},
+        "kernels_that_differ": sum(len(our_kernels[x] ^ their_kernels[x]) for x in cases),
         "ckb": ours,
         "baseline": theirs,
     }
@@ -64,17 +65,19 @@ def main():
         const="backward_weight",
         help="run only the small workload",
     )
+    parser.add_argument("--until", choices=CASES, default="add_arch", help="the last case to run")
     options = parser.parse_args()
+    cases = list(CASES)[: list(CASES).index(options.until) + 1]
 
     compared = {}
     for name in [options.workload] if options.workload else WORKLOADS:
         results.say(name)
         with tempfile.TemporaryDirectory() as folder:
-            compared[name] = compare(WORKLOADS[name], Path(folder))
+            compared[name] = compare(WORKLOADS[name], cases, Path(folder))
     headline = next(iter(compared.values()))["ratios"]
     results.publish({"ratios": headline, "workloads": compared}, options.json)
-    if any(x["kernels_that_differ"] or not x["kernels_edited"] for x in compared.values()):
-        sys.exit("The two builds' kernels differ, or the edit changed none.")
+    if any(each["kernels_that_differ"] for each in compared.values()):
+        sys.exit("The two builds' kernels differ.")
 
 
 if __name__ == "__main__":

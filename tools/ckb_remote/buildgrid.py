@@ -19,6 +19,9 @@ from ckb_setup.python import PYTHON
 PRIVATE_URL = f"unix:{SOCKETS}/buildgrid"
 """For the workers that start along with the server."""
 
+BAZEL_OPTION = "--remote_max_connections=2"
+"""A connection carries 100 calls. Unchecked, a first upload would take all the server's threads."""
+
 _DATABASE_URL = f"postgresql://buildgrid@/postgres?host={SOCKETS}"
 # PostgreSQL refuses to run as root, which everyone is inside the namespace.
 _AS_NOBODY = ("unshare", "--map-user=nobody")

@@ -53,7 +53,7 @@ def _grid(options: argparse.Namespace) -> None:
             buildbox.start_worker(
                 supervisor, f"worker-{number}", buildgrid.PRIVATE_URL, jobs=jobs, size=options.size
             )
-        _print_bazelrc(endpoint)
+        _print_bazelrc(endpoint, buildgrid.BAZEL_OPTION)
 
 
 def _worker(options: argparse.Namespace) -> None:
@@ -97,10 +97,10 @@ def _endpoint(options: argparse.Namespace) -> Endpoint:
     return Endpoint(options.host, options.port, tls)
 
 
-def _print_bazelrc(endpoint: Endpoint) -> None:
+def _print_bazelrc(endpoint: Endpoint, *options: str) -> None:
     print("# For user.bazelrc:")
-    print(f"common:remote-cache --remote_cache={endpoint.url}")
-    print(f"common:remote --remote_executor={endpoint.url}", flush=True)
+    print("common:remote-cache", *options, f"--remote_cache={endpoint.url}")
+    print("common:remote", *options, f"--remote_executor={endpoint.url}", flush=True)
 
 
 def _parser() -> argparse.ArgumentParser:
