@@ -97,7 +97,8 @@ def self_test(program, arch, *arguments, **variables):
 def check_launches(built):
     """The instance runs, all its launches are sound, and none of it is taken for a pass."""
     run = built.run()
-    *verdicts, summary = run.output.splitlines()
+    # CK's backward-weight DL op prints its descriptors at every launch.
+    *verdicts, summary = (line for line in run.output.splitlines() if not line.startswith("arg."))
     assert (run.status, summary) == (1, f"0 of 1 instances passed on {built.entry['arch']}")
     for verdict in verdicts:
         assert re.match(r"FAIL .*: [1-9]\d* of \d+ elements are wrong", verdict), verdict

@@ -78,12 +78,13 @@ def test_a_gpu_test_goes_only_to_the_worker_with_that_gpu(grid, checkout):
     assert "no AMD GPU" in result.stdout
 
 
-def test_a_client_without_a_certificate_is_refused(grid, workspace):
-    anonymous = ("--tls_client_certificate=", "--tls_client_key=", "--remote_retries=0")
-    result = workspace.bazel("build", *REMOTE, *anonymous, *SMALL_PACKAGES, check=False)
+def test_a_client_without_a_certificate_is_refused(grid, workspace, tls):
+    server = f"--remote_executor=grpcs://127.0.0.1:{grid.server.port}"
+    anonymous = (server, f"--tls_certificate={tls[0]}", "--remote_retries=0", NO_DISK_CACHE)
+    result = workspace.bazel("build", *anonymous, *SMALL_PACKAGES, check=False)
 
     assert result.returncode != 0
-    assert "Failed to query remote execution capabilities" in result.stderr
+    assert "UNAVAILABLE" in result.stderr, result.stderr
 
 
 def test_a_killed_worker_loses_no_compile(grid, workspace, local_digests):
