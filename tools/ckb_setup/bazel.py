@@ -71,6 +71,8 @@ def _rc_file(prefix: Path, workspace: Path) -> Path:
         ("startup", f"--output_user_root={cache_dir() / 'bazel'}"),
         ("common", f"--disk_cache={cache_dir() / 'disk'}"),
         ("common", f"--experimental_disk_cache_gc_max_size={_DISK_CACHE_LIMIT}"),
+        # Bazel 9.0 crashes in this collector on a machine where no network interface is up.
+        ("common", "--noexperimental_collect_system_network_usage"),
         *(("common", option) for option in offline_modules.options(install_base, workspace)),
         ("try-import", "%workspace%/.bazelrc"),
         ("try-import", str(Path.home() / ".bazelrc")),

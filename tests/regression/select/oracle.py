@@ -24,7 +24,9 @@ class Oracle:
             objects.append(_host_pass(source))
         self._program = folder / "probe"
         runtime = [KERNELS / "runtime/src" / name for name in ("resolve.cpp", "text.cpp")]
-        toolchain.link(HERE / "probe.cpp", *runtime, *objects, *INCLUDES, "-o", self._program)
+        # With no IDs, each object defines the same __hip_cuid_.
+        flags = (*INCLUDES, "-Wl,--allow-multiple-definition")
+        toolchain.link(HERE / "probe.cpp", *runtime, *objects, *flags, "-o", self._program)
 
     def accepts(self, pairs, arch):
         """CK's answer for each (instance, shape)."""
