@@ -1,6 +1,6 @@
 // Goes before the pinned CK's headers. CK counts each tensor descriptor's dimensions with a merge
-// sort made of templates, which takes an eighth of the front end's time. This computes the same type
-// with a loop. It emits no code, so no kernel changes.
+// sort made of templates, which takes an eighth of the front end's time. This computes the same
+// type with a loop. It emits no code, so no kernel changes.
 #pragma once
 
 #include "ck/ck.hpp"

@@ -17,7 +17,7 @@ for mutant in MUTANTS:
 # A kernel may compile in spite of these. docs/kinds.md says why it is of no use.
 BEYOND_THE_COMPILER = {
     *("block-size", "wave-tile", "vector-width", "vector-dimension", "specialization", "tf32"),
-    *("layout", "dimension", "data-type", "fused-operation"),
+    *("layout", "dimension", "data-type", "fused-operation", "tile-depth"),
 }
 
 each_group = pytest.mark.parametrize("group", GROUPS.values(), ids=GROUPS)
