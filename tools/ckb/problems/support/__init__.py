@@ -49,7 +49,9 @@ CHECKS: Mapping[tuple[Direction, str], tuple[Check, ...]] = {
     (_WEIGHT, "multi_d"): (*_PLAIN, _ONE_GEMM),
     (_WEIGHT, "explicit_gemm"): (filters.pointwise, *_PLAIN, gemms.explicit),
     (_WEIGHT, "dl"): (*_CK, vectors.along_output_channels, _ONE_GEMM),
-    **{(each, "wmma"): (*_PLAIN, _ONE_GEMM) for each in Direction},
+    (_FORWARD, "wmma"): (*_PLAIN, _ONE_GEMM),
+    (_DATA, "wmma"): (*_PLAIN, _ONE_GEMM),
+    (_WEIGHT, "wmma"): (*_PLAIN, _ONE_GEMM, gemms.wmma_pointwise),
     **{
         (each, "tile"): (filters.specialization, vectors.along_channels, tile.limits)
         for each in Direction

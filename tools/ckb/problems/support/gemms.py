@@ -1,11 +1,11 @@
 """The GEMMs that a convolution becomes, and what CK's tiles and main loops ask of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 from math import gcd, prod
 from typing import NamedTuple
 
-from ckb.model import Direction, PipelineVersion
+from ckb.model import Direction, PipelineVersion, Specialization
 from ckb.problems.problem import Shape
 from ckb.problems.support import pieces
 from ckb.problems.support.case import Case, Check, Refusal, ceil_div, multiple
@@ -41,6 +41,13 @@ def dl_depth(case: Case) -> Iterator[Refusal]:
     padded = _round_up(gemm.k, k0) if "k" in algorithm.gemm_specialization.padded else gemm.k
     if padded // k1 % k0:
         yield from multiple("tile", "The GEMM's K", gemm.k, depth, "the tile's")
+
+
+def wmma_pointwise(case: Case) -> Iterator[Refusal]:
+    """The 1x1 form of the backward-weight wmma kind pads only K."""
+    if case.instance.specialization is Specialization.FILTER_1X1_STRIDE1_PAD0:
+        [gemm] = _gemms(case, *pieces.whole(case))
+        yield from _unpadded(case, gemm, "mn")
 
 
 def pipelined_forward(case: Case) -> Iterator[Refusal]:
@@ -107,11 +114,15 @@ def _phase_length(shape: Shape, axis: int, count: int) -> int:
 
 
 def _whole_tiles(case: Case, gemm: Gemm, axes: str) -> Iterator[Refusal]:
-    padded, tile = case.algorithm.gemm_specialization.padded, case.algorithm.thread_block.tile_size
+    padded = case.algorithm.gemm_specialization.padded
+    return _unpadded(case, gemm, (axis for axis in axes if axis not in padded))
+
+
+def _unpadded(case: Case, gemm: Gemm, axes: Iterable[str]) -> Iterator[Refusal]:
+    tile = case.algorithm.thread_block.tile_size
     for axis in axes:
-        if axis not in padded:
-            name, why = f"The GEMM's {axis.upper()}", "the tile's, since it is not padded"
-            yield from multiple("tile", name, getattr(gemm, axis), getattr(tile, axis), why)
+        name, why = f"The GEMM's {axis.upper()}", "the tile's, since it is not padded"
+        yield from multiple("tile", name, getattr(gemm, axis), getattr(tile, axis), why)
 
 
 def _steps(case: Case, gemm: Gemm) -> int:
