@@ -80,7 +80,7 @@ def _suited(rng, shape, instance):
     dim, algorithm, promise = len(shape.image), instance.algorithm, instance.specialization
     if rng.random() < 0.6:
         c, k = rng.choices((32, 64, 128, 256, 512), k=2)
-        shape = replace(shape, input_channels=c, output_channels=k)
+        shape = replace(shape, input_channels=c * _odd_factor(algorithm), output_channels=k)
     if "1x1" in promise or algorithm.kind == "explicit_gemm":
         shape = replace(shape, filter=(1,) * dim, pads=(0,) * dim)
         if rng.random() < 0.8:
@@ -91,6 +91,14 @@ def _suited(rng, shape, instance):
         groups, k = rng.choice((8, 32, 64)), rng.choice((1, 1, 1, 4))
         shape = replace(shape, groups=groups, input_channels=1, output_channels=k)
     return shape
+
+
+def _odd_factor(algorithm):
+    """Some tiles load B in vectors of 5 or 7, which divide none of the usual channel counts."""
+    if algorithm.kind == "dl":
+        return 1
+    width = algorithm.transfer.b.lds_transfer.src_scalar_per_vector
+    return width // (width & -width)
 
 
 def _near_two_gb(rng, shape, instance):

@@ -17,7 +17,9 @@ from tests.support.samples import SAMPLES, edited
 )
 def test_backward_weight_wmma_pads_channels_only_by_default(specialization, channels, rules):
     instance = edited(SAMPLES["bwd_weight_wmma"], {"specialization": specialization})
-    ones = (1, 1, 1)
-    shape = Shape(1, 2, channels, 16, (4, 4, 4), ones, ones, ones, (0, 0, 0))
+    window = dict.fromkeys(("filter", "strides", "dilations"), (1, 1, 1)) | {"pads": (0, 0, 0)}
+    shape = Shape(
+        groups=1, batch=2, input_channels=channels, output_channels=16, image=(4, 4, 4), **window
+    )
 
     assert [each.rule for each in refusals(instance, shape, parse_arch("gfx1100"))] == rules
