@@ -63,6 +63,12 @@ def _fill(specs: tuple[str, ...], folder: Path, scratch: Path) -> None:
         os.utime(path, (future, future))
 
 
+def _sandbox_options() -> list[str]:
+    """The sandbox has a /tmp of its own, in which links to the tools would lead nowhere."""
+    tools = (cache_dir() / "tools").resolve()
+    return [f"--sandbox_add_mount_pair={tools}"] if tools.is_relative_to("/tmp") else []
+
+
 def _rc_file(prefix: Path, workspace: Path) -> Path:
     install_base = _install_base(prefix)
     lines = (
@@ -73,6 +79,7 @@ def _rc_file(prefix: Path, workspace: Path) -> Path:
         ("common", f"--experimental_disk_cache_gc_max_size={_DISK_CACHE_LIMIT}"),
         # Bazel 9.0 crashes in this collector on a machine where no network interface is up.
         ("common", "--noexperimental_collect_system_network_usage"),
+        *(("common", option) for option in _sandbox_options()),
         *(("common", option) for option in offline_modules.options(install_base, workspace)),
         ("try-import", "%workspace%/.bazelrc"),
         ("try-import", str(Path.home() / ".bazelrc")),
