@@ -25,8 +25,8 @@ Key = Callable[[Instance], Hashable]
 
 # A group that is too large is split by each of these in turn, the least related first.
 _SPLITS: tuple[Key, ...] = (
-    lambda instance: instance.signature.gemm.e.operation,
     lambda instance: instance.signature.spatial_dim,
+    lambda instance: instance.signature.gemm.e.operation,
     lambda instance: instance.signature,
     lambda instance: instance.specialization,
 )
