@@ -1,6 +1,6 @@
 """The generated C++: shards, which hold kernels, and bindings, which tie them to interfaces."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 
 from ckb.emit.templating import render
@@ -71,6 +71,8 @@ class BindingsSource:
     fp8: Fp8Format
     signatures: Sequence[Signature]
     factories: Sequence[Factory]
+    filled: Set[str]
+    """The factory functions that have instances. An empty one instantiates no template."""
 
     @property
     def name(self) -> str:
@@ -90,19 +92,22 @@ class BindingsSource:
             interfaces={signature.slug: interface_type(signature) for signature in named},
             binders={each.slug: bind_symbol(each, self.fp8) for each in self.signatures},
             factories=self.factories,
+            filled=self.filled,
         )
 
 
 def make_bindings(
-    instances: Iterable[Instance], factories: Sequence[Factory], archs: Iterable[Arch]
+    instances: Sequence[Instance], factories: Sequence[Factory], archs: Iterable[Arch]
 ) -> list[BindingsSource]:
     """The bindings that these archs need. None of them depends on which archs those are."""
     signatures = {instance.signature for instance in instances if not kind_of(instance).native}
+    filled = {slot.function for instance in instances for slot in instance.factories}
     sources = (
         BindingsSource(
             fp8,
             [signature for signature in signatures if signature.uses_fp8 == bool(fp8)],
             [factory for factory in factories if factory.signature.uses_fp8 == bool(fp8)],
+            filled,
         )
         for fp8 in (None, *sorted({arch.family.fp8_format for arch in archs}))
     )
