@@ -4,6 +4,7 @@ import os
 import re
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,13 +43,13 @@ def sampling(take_sample):
         while not ended.wait(0.25):
             take_sample()
 
-    thread = threading.Thread(target=repeat)
-    thread.start()
-    try:
-        yield
-    finally:
-        ended.set()
-        thread.join()
+    with ThreadPoolExecutor() as pool:
+        sampler = pool.submit(repeat)
+        try:
+            yield
+        finally:
+            ended.set()
+    sampler.result()
 
 
 class Meter:

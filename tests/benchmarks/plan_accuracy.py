@@ -32,9 +32,9 @@ class Compiles:
         for process in Path("/proc").glob("[0-9]*"):
             # A process may end at any point.
             with contextlib.suppress(OSError, TypeError):
-                triple, shard = _COMPILE.search(
-                    os.fsdecode((process / "cmdline").read_bytes())
-                ).groups()
+                if not (found := _COMPILE.search(os.fsdecode((process / "cmdline").read_bytes()))):
+                    continue
+                triple, shard = found.groups()
                 ticks = (process / "stat").read_text().rpartition(")")[2].split()[11:13]
                 self.seen[shard]["device" if triple == "amdgcn" else "host"] = {
                     "cpu_seconds": sum(map(int, ticks)) / TICKS_A_SECOND,
