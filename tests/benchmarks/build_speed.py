@@ -19,24 +19,29 @@ CASES = {
 }
 
 
-def run_cases(builder, cases):
-    """The figures of each case, and its kernels."""
-    meter, figures, kernels = Meter(), {}, {}
-    for case in cases:
-        CASES[case](builder)
-        usage = meter.measure(builder.build)
-        figures[case] = vars(usage) | {"library_bytes": builder.library.stat().st_size}
-        kernels[case] = machine_code.kernels(builder.objects())
-        results.say(f"  {type(builder).__name__} {case}: {figures[case]}")
-    return figures, kernels
+def run_case(builder, case, meter):
+    """The figures of a case, and its kernels."""
+    CASES[case](builder)
+    usage = meter.measure(builder.build)
+    figures = vars(usage) | {"library_bytes": builder.library.stat().st_size}
+    results.say(f"  {type(builder).__name__} {case}: {figures}")
+    return figures, machine_code.kernels(builder.objects())
 
 
 def compare(workload, cases, folder):
+    ours, theirs, kernels, differing = {}, {}, {}, 0
     with project(folder) as scratch:
-        ours, our_kernels = run_cases(Ckb(workload, scratch), cases)
-    theirs, their_kernels = run_cases(Baseline(workload, folder / "baseline"), cases)
+        ckb, baseline = Ckb(workload, scratch), Baseline(workload, folder / "baseline")
+        # One meter for all of ckb's builds counts Bazel's server in each, and in none of CMake's.
+        our_meter = Meter()
+        # The two take turns, since a shared machine's speed drifts over hours.
+        for case in cases:
+            ours[case], our_kernels = run_case(ckb, case, our_meter)
+            theirs[case], kernels[case] = run_case(baseline, case, Meter())
+            differing += len(our_kernels ^ kernels[case])
+            results.say(f"  {len(kernels[case])} kernels; {differing} differ so far")
 
-    assert their_kernels["cold"] not in (set(), their_kernels.get("edit_tile"))
+    assert kernels["cold"] not in (set(), kernels.get("edit_tile"))
 
     def ratio(case, figure):
         return round(ours[case][figure] / theirs[case][figure], 3)
@@ -47,8 +52,8 @@ def compare(workload, cases, folder):
         "ratios": {case: ratio(case, "wall_seconds") for case in cases},
         "cpu_ratios": {case: ratio(case, "cpu_seconds") for case in cases},
         "size_ratio": ratio("cold", "library_bytes"),
-        "kernels": {case: len(their_kernels[case]) for case in cases},
-        "kernels_that_differ": sum(len(our_kernels[x] ^ their_kernels[x]) for x in cases),
+        "kernels": {case: len(kernels[case]) for case in cases},
+        "kernels_that_differ": differing,
         "ckb": ours,
         "baseline": theirs,
     }

@@ -65,7 +65,7 @@ def main():
         {
             "name": each.name,
             "instances": len(each.instances),
-            "planned": {"cpu_seconds": each.device_seconds, "memory_mb": each.memory_mb},
+            "planned": vars(each.cost),
             **compiles.seen[each.name],
         }
         for each in shards

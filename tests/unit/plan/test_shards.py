@@ -50,7 +50,7 @@ def test_a_new_algorithm_moves_nothing_else():
 def test_two_names_for_one_type_are_compiled_once():
     (shard,) = make_shards([XDL, replace(XDL, name="twin")], Policy.DEFAULT, 1)
     assert len(shard.instances) == 2
-    assert shard.device_seconds == shard.kind.cost.first_seconds
+    assert shard.cost == make_shards([XDL], Policy.DEFAULT)[0].cost
 
 
 def test_a_size_below_one_is_refused():
@@ -67,7 +67,7 @@ def test_a_second_arch_adds_device_passes_and_no_host_pass():
 
 def test_cores_help_until_the_longest_compile_is_all_that_is_left():
     cost = estimate(INSTANCES)
-    longest = max(shard.device_seconds for shard in make_shards(INSTANCES, Policy.DEFAULT))
+    longest = max(shard.cost.device_seconds for shard in make_shards(INSTANCES, Policy.DEFAULT))
     assert cost.wall_seconds(2) == cost.cpu_seconds / 2
     assert cost.wall_seconds(1000) == longest
 

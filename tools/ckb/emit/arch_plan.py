@@ -23,7 +23,7 @@ class ArchPlan:
         self.known_empty: list[ShardSource] = []
         self.skipped: list[Instance] = []
         # Bazel tends to start actions in the order in which it meets them.
-        for shard in sorted(shards, key=lambda shard: -shard.device_seconds):
+        for shard in sorted(shards, key=lambda shard: -shard.cost.device_seconds):
             verdict = decide(shard.instances[0], arch, policy)
             source = ShardSource(shard, fp8_format(shard.instances[0].signature, arch))
             if verdict.built:

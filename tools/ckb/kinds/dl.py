@@ -270,7 +270,7 @@ FORWARD = Kind(
         *_GEMM,
     ),
     matrix_unit=None,
-    cost=Cost(24, 12, 700, 200),
+    cost=Cost(12, 160),
     rules=(takes.layouts(takes.CHANNELS_LAST), takes.auxiliary_layouts(bias=True), *_RULES),
     arch_rules=(_lds,),
 )
@@ -281,7 +281,7 @@ BACKWARD_WEIGHT = Kind(
     headers=c.header("bwd_weight_dl"),
     template=Template(f"{DEVICE}::DeviceGroupedConvBwdWeight_Dl", *c.BACKWARD_WEIGHT_HEAD, *_GEMM),
     matrix_unit=None,
-    cost=Cost(97, 70, 1800, 1000),
+    cost=Cost(46, 590),
     rules=(takes.layouts(takes.NHWGC, takes.GNHWC), takes.plain_weight, *_RULES),
     arch_rules=(_lds,),
 )

@@ -112,7 +112,7 @@ KINDS = (
             Nested("DeviceGemmV3Op", _GEMM),
         ),
         matrix_unit="mfma",
-        cost=Cost(60, 40, 1400, 600),
+        cost=Cost(60, 450),
         rules=(
             takes.layouts(takes.NHWGC.only(2, 3)),
             takes.specializations(),

@@ -60,7 +60,7 @@ KINDS = (
             *c.WEIGHT_COMPUTE_TYPES,
         ),
         matrix_unit="mfma",
-        cost=Cost(40, 18, 1000, 300),
+        cost=Cost(17, 90),
         rules=(
             takes.layouts(takes.NHWGC.only(2, 3), takes.GNHWC),
             takes.USUAL_SPECIALIZATIONS,

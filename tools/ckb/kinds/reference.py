@@ -23,7 +23,7 @@ KINDS = tuple(
         template=Template("ckb::Reference", SIGNATURE),
         matrix_unit=None,
         native=True,
-        cost=Cost(4, 1, 300, 20),
+        cost=Cost(1, 20),
         rules=(takes.specializations(),),
     )
     for direction in Direction

@@ -37,9 +37,9 @@ _TEMPLATE = Template(
 )
 
 _COSTS = {
-    Direction.FORWARD: Cost(30, 20, 700, 300),
-    Direction.BACKWARD_DATA: Cost(45, 30, 950, 500),
-    Direction.BACKWARD_WEIGHT: Cost(30, 20, 700, 300),
+    Direction.FORWARD: Cost(20, 200),
+    Direction.BACKWARD_DATA: Cost(35, 400),
+    Direction.BACKWARD_WEIGHT: Cost(20, 200),
 }
 
 KINDS = tuple(

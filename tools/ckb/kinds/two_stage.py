@@ -58,7 +58,7 @@ KINDS = (
             ),
         ),
         matrix_unit="mfma",
-        cost=Cost(197, 150, 3300, 2000),
+        cost=Cost(32, 320),
         rules=(
             takes.layouts(takes.NHWGC.only(2, 3), takes.CHANNELS_FIRST),
             takes.USUAL_SPECIALIZATIONS,

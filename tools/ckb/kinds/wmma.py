@@ -164,7 +164,7 @@ FORWARD = Kind(
         *_LOOP,
     ),
     matrix_unit="wmma",
-    cost=Cost(21, 8, 650, 150),
+    cost=Cost(17, 90),
     rules=(
         takes.layouts(takes.CHANNELS_LAST),
         takes.USUAL_SPECIALIZATIONS,
@@ -189,7 +189,7 @@ BACKWARD_DATA = Kind(
         *_LOOP,
     ),
     matrix_unit="wmma",
-    cost=Cost(39, 18, 900, 300),
+    cost=Cost(26, 130),
     rules=(
         takes.layouts(takes.PACKED.only(2, 3)),
         takes.DATA_SPECIALIZATIONS,
@@ -215,7 +215,7 @@ BACKWARD_WEIGHT = Kind(
         Fixed("Only3D", FLAG, value=False, default="false"),
     ),
     matrix_unit="wmma",
-    cost=Cost(31, 14, 800, 250),
+    cost=Cost(20, 140),
     rules=(
         takes.layouts(takes.NHWGC.only(3), takes.GNHWC.only(3)),
         takes.USUAL_SPECIALIZATIONS,

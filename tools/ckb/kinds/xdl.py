@@ -118,7 +118,7 @@ FORWARD = Kind(
         c.GROUPS_TO_MERGE,
     ),
     matrix_unit="mfma",
-    cost=Cost(25, 8, 700, 180),
+    cost=Cost(10, 90),
     rules=(
         takes.layouts(takes.CHANNELS_LAST, takes.CHANNELS_FIRST),
         takes.auxiliary_layouts(bias=True),
@@ -149,7 +149,7 @@ BACKWARD_DATA = Kind(
         ),
     ),
     matrix_unit="mfma",
-    cost=Cost(94, 50, 1800, 700),
+    cost=Cost(30, 380),
     rules=(
         takes.layouts(takes.PACKED.only(2, 3), takes.CHANNELS_FIRST),
         takes.DATA_SPECIALIZATIONS,
@@ -177,7 +177,7 @@ BACKWARD_WEIGHT = Kind(
         ),
     ),
     matrix_unit="mfma",
-    cost=Cost(35, 15, 900, 250),
+    cost=Cost(27, 145),
     rules=(
         takes.layouts(takes.NHWGC.only(2, 3), takes.GNHWC, takes.CHANNELS_FIRST),
         takes.USUAL_SPECIALIZATIONS,

@@ -73,7 +73,7 @@ FORWARD = Kind(
         field("DirectLoad", "direct_load", FLAG, "false"),
     ),
     matrix_unit="mfma",
-    cost=Cost(44, 22, 1000, 350),
+    cost=Cost(22, 135),
     rules=(
         takes.layouts(takes.CHANNELS_LAST, takes.CHANNELS_FIRST._replace(weight="GKCYX")),
         takes.USUAL_SPECIALIZATIONS,
@@ -103,7 +103,7 @@ BACKWARD_WEIGHT = Kind(
         *c.WEIGHT_COMPUTE_TYPES,
     ),
     matrix_unit="mfma",
-    cost=Cost(90, 60, 1800, 900),
+    cost=Cost(54, 400),
     rules=(
         takes.layouts(takes.NHWGC.only(2, 3), takes.GNHWC),
         takes.USUAL_SPECIALIZATIONS,

@@ -75,10 +75,14 @@ def estimate(
     }.values()
     return Estimate(
         device={
-            arch: _work(chosen, [(each.device_seconds, each.memory_mb) for each in chosen])
+            arch: _work(
+                chosen, [(each.cost.device_seconds, each.cost.memory_mb) for each in chosen]
+            )
             for arch, chosen in usable.items()
         },
-        host=_work(host_passes, [(each.host_seconds, _HOST_MEMORY_MB) for each in host_passes]),
+        host=_work(
+            host_passes, [(each.cost.host_seconds, _HOST_MEMORY_MB) for each in host_passes]
+        ),
     )
 
 

@@ -15,11 +15,12 @@ from ckb.errors import CkbError
 from ckb.kinds import Kind, kind_of
 from ckb.model import Instance
 from ckb.model.arch import FAMILIES, Arch
+from ckb.plan.cost import ShardCost, shard_cost
 from ckb.plan.policy import Policy, decide
 
 DEFAULT_SHARD_SIZE = 12
-_MEMORY_LIMIT_MB = 3072
-_HOST_FIRST_SECONDS, _HOST_FURTHER_SECONDS = 9, 0.6
+# Half of the 4 GB that no action may need, which leaves room for a poor estimate.
+_MEMORY_LIMIT_MB = 2048
 
 Key = Callable[[Instance], Hashable]
 
@@ -56,24 +57,10 @@ class Shard:
         """Whether its C++ types, and so its host pass, depend on the arch's FP8 format."""
         return self.instances[0].signature.uses_fp8
 
-    @property
-    def memory_mb(self) -> int:
-        """The estimated peak memory of a device pass."""
-        return self.kind.cost.first_mb + self.kind.cost.further_mb * self._further_types
-
-    @property
-    def device_seconds(self) -> float:
-        """The estimated CPU time of a device pass."""
-        return self.kind.cost.first_seconds + self.kind.cost.further_seconds * self._further_types
-
-    @property
-    def host_seconds(self) -> float:
-        """The estimated CPU time of the host pass, most of which goes to parsing CK's headers."""
-        return _HOST_FIRST_SECONDS + _HOST_FURTHER_SECONDS * self._further_types
-
     @cached_property
-    def _further_types(self) -> int:
-        return _type_count(self.instances) - 1
+    def cost(self) -> ShardCost:
+        """An estimate of what its compiles take."""
+        return shard_cost(self.instances[0], _type_count(self.instances))
 
 
 def make_shards(
@@ -98,7 +85,7 @@ def _split(
     group: tuple[Instance, ...], size: int, keys: Sequence[Key] = _SPLITS
 ) -> Iterator[Shard]:
     shard = Shard(group)
-    if not keys or (_type_count(group) <= size and shard.memory_mb <= _MEMORY_LIMIT_MB):
+    if not keys or (_type_count(group) <= size and shard.cost.memory_mb <= _MEMORY_LIMIT_MB):
         yield shard
     else:
         for part in _groups(group, keys[0]):

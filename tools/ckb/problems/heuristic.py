@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import prod
 
 from ckb.kinds import kind_of
+from ckb.kinds.base.widths import widths
 from ckb.model import Instance
-from ckb.problems.support.vectors import widths
 
 _Rank = tuple[int, ...]
 
@@ -22,8 +22,7 @@ def pick(candidates: Iterable[Sequence[Instance]], rounds: int) -> set[Instance]
     tier = {name: _tier(each) for name, each in by_name.items()}
     width = {name: prod(widths(each)) for name, each in by_name.items()}
     order = {
-        name: (kind_of(each).cost.first_seconds, -width[name], name)
-        for name, each in by_name.items()
+        name: (kind_of(each).cost.seconds, -width[name], name) for name, each in by_name.items()
     }
     wide_tier = {name: (*tier[name], width[name]) for name in by_name}
 

@@ -69,12 +69,10 @@ def violation(rule: RuleName, path: str, message: str, remedy: str) -> Violation
 
 
 class Cost(NamedTuple):
-    """What a device pass takes: for a source's first instance, and for each further one."""
+    """What an instance adds to a device pass. `plan.cost` scales it by the size of the tile."""
 
-    first_seconds: int
-    further_seconds: int
-    first_mb: int
-    further_mb: int
+    seconds: int
+    memory_mb: int
 
 
 # A rule's second argument is the instance's algorithm, so that each rule can name its class.
