@@ -1,6 +1,6 @@
 """What a selection will cost to build, from each kind's figures and with no compile."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from ckb.model import Instance
@@ -74,19 +74,21 @@ def estimate(
         for shard in usable[arch]
     }.values()
     return Estimate(
-        device={
-            arch: _work(
-                chosen, [(each.cost.device_seconds, each.cost.memory_mb) for each in chosen]
-            )
-            for arch, chosen in usable.items()
-        },
-        host=_work(
-            host_passes, [(each.cost.host_seconds, _HOST_MEMORY_MB) for each in host_passes]
-        ),
+        device={arch: _work(chosen, _device_cost) for arch, chosen in usable.items()},
+        host=_work(host_passes, _host_cost),
     )
 
 
-def _work(shards: Iterable[Shard], costs: Sequence[tuple[float, int]]) -> Work:
+def _device_cost(shard: Shard) -> tuple[float, int]:
+    return shard.cost.device_seconds, shard.cost.memory_mb
+
+
+def _host_cost(shard: Shard) -> tuple[float, int]:
+    return shard.cost.host_seconds, _HOST_MEMORY_MB
+
+
+def _work(shards: Collection[Shard], cost: Callable[[Shard], tuple[float, int]]) -> Work:
+    costs = list(map(cost, shards))
     return Work(
         instances=len({instance.name for shard in shards for instance in shard.instances}),
         compiles=len(costs),
