@@ -19,7 +19,11 @@ from tests.benchmarks.project import project
 from tests.benchmarks.workloads import library
 
 ARCH = parse_arch("gfx942")
-_COMPILE = re.compile(r"-cc1\0-triple\0(\w+).*-main-file-name\0(\w+?)(?:_fnuz)?\.cpp", re.DOTALL)
+# clang runs a device pass in a child process, and a host pass in its own.
+_COMPILE = re.compile(
+    r"clang\+\+\0(?:-cc1\0-triple\0(amdgcn)|.*--cuda-host-only).*/(\w+?)(?:_fnuz)?\.cpp\0",
+    re.DOTALL,
+)
 
 
 class Compiles:
@@ -34,9 +38,9 @@ class Compiles:
             with contextlib.suppress(OSError, TypeError):
                 if not (found := _COMPILE.search(os.fsdecode((process / "cmdline").read_bytes()))):
                     continue
-                triple, shard = found.groups()
+                device, shard = found.groups()
                 ticks = (process / "stat").read_text().rpartition(")")[2].split()[11:13]
-                self.seen[shard]["device" if triple == "amdgcn" else "host"] = {
+                self.seen[shard]["device" if device else "host"] = {
                     "cpu_seconds": sum(map(int, ticks)) / TICKS_A_SECOND,
                     "memory_mb": kilobytes((process / "status").read_text(), "VmHWM") // 1024,
                 }
@@ -70,6 +74,8 @@ def main():
         }
         for each in shards
     ]
+    for row in rows:
+        results.say(str(row))
     planned = sum(estimate(each.instances, [ARCH]).cpu_seconds for each in shards)
     measured = sum(row[side]["cpu_seconds"] for row in rows for side in ("device", "host"))
     totals = {"planned_cpu_seconds": round(planned), "measured_cpu_seconds": round(measured)}

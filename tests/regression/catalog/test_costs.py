@@ -10,6 +10,7 @@ from ckb.plan.shards import make_shards
 MEASURED = [
     ("fwd2d_fp32_nhwgc_add_clamp_xdl_v3_32x16x64_2c9182", 3, 800),
     ("fwd3d_bf16_ndhwgc_xdl_v3_256x256x32_a75ef5", 6, 4545),
+    ("fwd3d_fp16_ndhwgc_bias_bnorm_clamp_xdl_v3_256x128x32_bc9fe0", 3, 3858),
     ("fwd3d_tf32_ndhwgc_add_clamp_xdl_64x64x32_a09651", 12, 1889),
     ("fwd3d_fp16_gndhwc_wmma_256x64x32_76e04a", 2, 766),
     ("bwd_data_3d_fp32_ngcdhw_gkczyx_xdl_64x128x32_cef65b", 1, 1619),
@@ -21,7 +22,7 @@ MEASURED = [
 @pytest.mark.parametrize(("name", "count", "memory_mb"), MEASURED)
 def test_an_estimate_is_near_what_was_measured(library, name, count, memory_mb):
     [instance] = (each for each in library.instances if each.name == name)
-    assert shard_cost(instance, count).memory_mb == pytest.approx(memory_mb, rel=0.3)
+    assert shard_cost([instance] * count).memory_mb == pytest.approx(memory_mb, rel=0.3)
 
 
 def test_every_shard_leaves_room_under_4_gb(library):

@@ -56,7 +56,7 @@ KINDS = (
             c.LOOP_SCHEDULER,
         ),
         matrix_unit="mfma",
-        cost=Cost(10, 125),
+        cost=Cost(11, 100),
         rules=(
             takes.layouts(takes.CHANNELS_LAST),
             takes.plain_operands,

@@ -60,7 +60,7 @@ KINDS = (
             *c.WEIGHT_COMPUTE_TYPES,
         ),
         matrix_unit="mfma",
-        cost=Cost(17, 90),
+        cost=Cost(15, 80),
         rules=(
             takes.layouts(takes.NHWGC.only(2, 3), takes.GNHWC),
             takes.USUAL_SPECIALIZATIONS,

@@ -3,6 +3,7 @@
 CK unrolls all of a thread's work, so the compiler's work grows with a thread's share of the tile.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,8 @@ _DEVICE_SECONDS, _DEVICE_MB, _HOST_SECONDS = 15, 400, 8
 _HOST_SHARE = 0.1
 # A thread with this many results and loads doubles its kind's cost.
 _DOUBLING_WORK = 64
+# Each tensor that a fused op reads adds this much to the work on every result.
+_AUXILIARY_SHARE = 0.55
 _WAVE_SIZE = 64
 
 
@@ -29,10 +32,10 @@ class ShardCost:
     memory_mb: int
 
 
-def shard_cost(instance: Instance, count: int) -> ShardCost:
-    """The cost of `count` C++ types that have this instance's algorithm."""
-    each = kind_of(instance).cost
-    units = count * (1 + _work_of_a_thread(instance) / _DOUBLING_WORK)
+def shard_cost(instances: Sequence[Instance]) -> ShardCost:
+    """The cost of a source that holds these instances: distinct C++ types of one kind."""
+    each = kind_of(instances[0]).cost
+    units = sum(1 + _work_of_a_thread(instance) / _DOUBLING_WORK for instance in instances)
     return ShardCost(
         device_seconds=round(_DEVICE_SECONDS + units * each.seconds),
         host_seconds=round(_HOST_SECONDS + units * each.seconds * _HOST_SHARE),
@@ -47,8 +50,10 @@ def _work_of_a_thread(instance: Instance) -> float:
     if block is None:
         return 0
     tile, (a_width, b_width, _) = block.tile_size, widths(instance)
-    work: float = tile.m * tile.n + tile.k * (tile.m / a_width + tile.n / b_width)
-    return work / _threads(instance)
+    auxiliaries = len(instance.signature.gemm.e.auxiliary_types)
+    results: float = tile.m * tile.n * (1 + auxiliaries * _AUXILIARY_SHARE)
+    loads: float = tile.k * (tile.m / a_width + tile.n / b_width)
+    return (results + loads) / _threads(instance)
 
 
 def _threads(instance: Instance) -> int:

@@ -60,7 +60,7 @@ class Shard:
     @cached_property
     def cost(self) -> ShardCost:
         """An estimate of what its compiles take."""
-        return shard_cost(self.instances[0], _type_count(self.instances))
+        return shard_cost(_distinct_types(self.instances))
 
 
 def make_shards(
@@ -85,7 +85,9 @@ def _split(
     group: tuple[Instance, ...], size: int, keys: Sequence[Key] = _SPLITS
 ) -> Iterator[Shard]:
     shard = Shard(group)
-    if not keys or (_type_count(group) <= size and shard.cost.memory_mb <= _MEMORY_LIMIT_MB):
+    if not keys or (
+        len(_distinct_types(group)) <= size and shard.cost.memory_mb <= _MEMORY_LIMIT_MB
+    ):
         yield shard
     else:
         for part in _groups(group, keys[0]):
@@ -99,5 +101,5 @@ def _groups(instances: Iterable[Instance], key: Key) -> list[tuple[Instance, ...
     return [tuple(group) for group in groups.values()]
 
 
-def _type_count(instances: Iterable[Instance]) -> int:
-    return len({(instance.signature, instance.specialization) for instance in instances})
+def _distinct_types(instances: Iterable[Instance]) -> list[Instance]:
+    return list({(each.signature, each.specialization): each for each in instances}.values())
