@@ -53,6 +53,17 @@ def fat_binary_symbol(path: Path) -> str:
         )
 
 
+def private_symbols(path: Path) -> set[str]:
+    """All that it defines but the instances' constructors."""
+    with path.open("rb") as file:
+        return {
+            symbol.name
+            for symbol in _symbol_table(ELFFile(file)).iter_symbols()
+            if symbol.name and symbol["st_shndx"] != "SHN_UNDEF"
+            if not symbol.name.startswith(CREATE_PREFIX)
+        }
+
+
 def _symbol_table(elf: ELFFile) -> SymbolTableSection:
     table = elf.get_section_by_name(".symtab")
     assert isinstance(table, SymbolTableSection)

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from ckb_actions import command_line
-from ckb_actions.host_object import CREATE_PREFIX, fat_binary_symbol
+from ckb_actions.host_object import CREATE_PREFIX, fat_binary_symbol, private_symbols
 
 _FAT_BINARY = """\
 .section .hip_fatbin,"a",@progbits
@@ -36,13 +36,16 @@ def join(llvm_bin: Path, host_object: Path, code_objects: dict[str, Path], out: 
         Path(scratch, "bundle.s").write_text(assembly)
         run("clang++", "--no-default-config", "-c", "bundle.s")
         run("ld.lld", "-r", host_object.absolute(), "bundle.o", "-o", "joined.o")
+        # CK's mangled names are a third of the object. A backtrace shows the shard's name instead.
+        names = (f"{symbol} {out.stem}\n" for symbol in private_symbols(host_object))
+        Path(scratch, "names").write_text("".join(names))
         # Two shards may hold the same helper kernel for different archs. If the linker merged their
-        # handles, the runtime would look in one fat binary only. Local names can also be stripped.
+        # handles, the runtime would look in one fat binary only.
         run(
             "llvm-objcopy",
             *("--remove-section=.group", "--remove-section=.llvm_addrsig", "--wildcard"),
             f"--keep-global-symbol={CREATE_PREFIX}*",
-            *("--strip-unneeded", "joined.o", out.absolute()),
+            *("--redefine-syms=names", "--strip-unneeded", "joined.o", out.absolute()),
         )
 
 

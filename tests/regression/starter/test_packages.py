@@ -66,3 +66,9 @@ def test_the_self_test_runs_from_where_it_was_unpacked(unpack):
     command = [unpack("multi_arch") / "bin/ckb-self-test", "--list"]
     listing = subprocess.check_output(command, text=True, env=environment)
     assert len(listing.splitlines()) == 3
+
+
+def test_a_shard_s_symbols_bear_its_name_and_not_ck_s_long_ones(unpack):
+    symbols = llvm("llvm-objdump", "--syms", unpack("gfx942") / "lib/libckb.a").stdout
+    assert re.search(r" F \.text\s+\w+ forward_xdl_[0-9a-f]{12}$", symbols, re.MULTILINE)
+    assert "Xdl_CShuffle" not in symbols
