@@ -1,6 +1,6 @@
 """Declared memory, which keeps a high --jobs from exhausting the machine."""
 
-visibility("private")
+visibility(["//rules/...", "//tests/..."])
 
 # Bazel takes only top-level functions as a resource_set, so there is one for each size.
 def _mb_512(_os, _inputs):
@@ -15,13 +15,11 @@ def _mb_1536(_os, _inputs):
 def _mb_2048(_os, _inputs):
     return {"cpu": 1, "memory": 2048}
 
-def _mb_3072(_os, _inputs):
-    return {"cpu": 1, "memory": 3072}
-
 def _mb_4096(_os, _inputs):
     return {"cpu": 1, "memory": 4096}
 
-_SIZES = {512: _mb_512, 1024: _mb_1024, 1536: _mb_1536, 2048: _mb_2048, 3072: _mb_3072}
+# A shard over 2 GB is one huge instance, whose estimate can be 1 GB short: it gets the most.
+_SIZES = {512: _mb_512, 1024: _mb_1024, 1536: _mb_1536, 2048: _mb_2048}
 
 def resources(memory_mb):
     """Returns the smallest resource_set that holds this much.

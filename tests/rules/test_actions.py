@@ -115,3 +115,8 @@ def test_a_multi_arch_library_bundles_each_shard_for_the_archs_that_have_it():
         for action in actions("CkbJoin", "kernels", "multi_arch")
     }
     assert bundles == {"dl": ["gfx1100", "gfx942"], "wmma": ["gfx1100"], "xdl": ["gfx942"]}
+
+
+def test_an_estimate_is_rounded_up_and_the_largest_declare_4_gb():
+    declared = json.loads(Path("tests/rules/memory.json").read_text())
+    assert declared == {"586": 1024, "2048": 2048, "2762": 4096}

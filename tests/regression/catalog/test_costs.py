@@ -15,6 +15,7 @@ MEASURED = [
     ("fwd3d_fp16_gndhwc_wmma_256x64x32_76e04a", 2, 766),
     ("bwd_data_3d_fp32_ngcdhw_gkczyx_xdl_64x128x32_cef65b", 1, 1619),
     ("bwd_weight_2d_fp16_nhwgc_explicit_gemm_256x16x64_5041c9", 2, 2728),
+    ("bwd_weight_3d_bf16_ndhwgc_explicit_gemm_256x256x32_d74203", 1, 3908),
     ("bwd_weight_3d_bf16_ngcdhw_two_stage_16x16x32_f922d8", 1, 802),
 ]
 
