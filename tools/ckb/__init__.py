@@ -35,12 +35,12 @@ if TYPE_CHECKING:
         Instance,
         Layout,
         Operation,
+        Policy,
         Signature,
         Specialization,
         Tensor,
     )
     from ckb.model.arch import Arch
-    from ckb.plan.policy import Policy
     from ckb.problems import Coverage, cover, read_problems
     from ckb.report import render_report
     from ckb.validate import Violation, check
@@ -97,7 +97,6 @@ _MODULES = (
     "model",
     "model.arch",
     "validate",
-    "plan.policy",
     "describe",
     "catalog",
     "library",

@@ -54,9 +54,12 @@ class Pair:
 def pairs(
     instances: Iterable[Instance],
     archs: Archs = DEFAULT_ARCHS,
-    policy: Policy | str = Policy.DEFAULT,
+    policy: Policy | str | None = None,
 ) -> list[Pair]:
-    """Whether each instance is built for each arch, and if not, why."""
+    """Whether each instance is built for each arch, and if not, why.
+
+    A `policy` overrides the one that each instance has from its catalog.
+    """
     archs, policy = _archs(archs), _policy(policy)
     return [Pair(each, arch, *decide(each, arch, policy)) for each in instances for arch in archs]
 
@@ -64,7 +67,7 @@ def pairs(
 def count_usable(
     instances: Sequence[Instance],
     archs: Archs = DEFAULT_ARCHS,
-    policy: Policy | str = Policy.DEFAULT,
+    policy: Policy | str | None = None,
     *,
     required: bool = False,
 ) -> dict[str, int]:
@@ -84,7 +87,7 @@ def generate(
     instances: Iterable[Instance],
     out: str | os.PathLike[str],
     archs: Archs = DEFAULT_ARCHS,
-    policy: Policy | str = Policy.DEFAULT,
+    policy: Policy | str | None = None,
     *,
     shard_size: int = DEFAULT_SHARD_SIZE,
     factories: Sequence[Factory] = (),
@@ -110,8 +113,8 @@ def _archs(archs: Archs) -> tuple[Arch, ...]:
     return parse_archs(str(archs) if isinstance(archs, str | Arch) else map(str, archs))
 
 
-def _policy(name: str) -> Policy:
+def _policy(name: str | None) -> Policy | None:
     try:
-        return Policy(name)
+        return None if name is None else Policy(name)
     except ValueError:
         raise CkbError(f"unknown policy {quote(name)}. {suggest(name, Policy)}") from None

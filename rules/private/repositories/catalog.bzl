@@ -37,7 +37,7 @@ CATALOG_ATTRS = {
     "names": attr.string_list(doc = "Keep only instances whose names match one of these globs."),
     "ops": attr.string_list(doc = "Keep only these fused operations."),
     "per_problem": attr.int(doc = "Keep a small set with this many instances for each of the `problems`. 0 keeps all."),
-    "policy": attr.string(doc = "`default` or `capability`."),
+    "policy": attr.string(doc = "`default` or `capability`. By default, that of each catalog."),
     "preset": attr.string(doc = "Keep only what a consumer uses: `miopen`."),
     "problems": attr.label_list(
         allow_files = True,

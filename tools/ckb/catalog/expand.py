@@ -9,7 +9,7 @@ from ckb.catalog.limits import MAX_INSTANCES, MAX_NAME_LENGTH
 from ckb.catalog.problems import KeyPath, Place, Problem
 from ckb.catalog.reader import Product
 from ckb.kinds import kind_of
-from ckb.model import FactorySlot, Instance, Signature, instance_name
+from ckb.model import FactorySlot, Instance, Policy, Signature, instance_name
 from ckb.model.arch import FAMILIES
 from ckb.validate import Violation, check, check_on
 
@@ -75,7 +75,8 @@ def _members(each: Product) -> Iterator[_Member]:
             "algorithm": algorithm.path,
             "specialization": (*each.path, "specializations", index),
         }
-        yield _Member(Instance(name, signature.value, algorithm.value, specialization), each, paths)
+        instance = Instance(name, signature.value, algorithm.value, specialization, (), each.policy)
+        yield _Member(instance, each, paths)
 
 
 class _Expansion:
@@ -122,6 +123,8 @@ class _Expansion:
         same = first.instance == member.instance
         # CK's library puts many an instance in several factory slots.
         if first is member or (same and first.product.entry.factory and each.entry.factory):
+            if each.policy is Policy.CAPABILITY and first is not member:
+                self._members[name] = first._replace(instance=member.instance)
             return
         message = f"The instance name {name} is already taken by {_place(first.product)}."
         if first.product is each:

@@ -7,7 +7,15 @@ from itertools import count
 from typing import Any, TypeVar
 
 from ckb.catalog.format import FactoryRun
-from ckb.model import Algorithm, FactorySlot, Instance, Signature, Specialization, instance_name
+from ckb.model import (
+    Algorithm,
+    FactorySlot,
+    Instance,
+    Policy,
+    Signature,
+    Specialization,
+    instance_name,
+)
 
 _Part = TypeVar("_Part", Signature, Algorithm)
 
@@ -19,6 +27,7 @@ class Block:
     signatures: tuple[str, ...]
     algorithms: tuple[str, ...]
     specializations: tuple[Specialization, ...]
+    policy: Policy
     name: str | None = None
     factory: FactoryRun | None = None
 
@@ -44,7 +53,7 @@ class Factoring:
         algorithm = self.algorithms[instance.algorithm]
         usual = instance.name == instance_name(signature, algorithm, instance.specialization)
         name = None if usual else instance.name
-        return Block((signature,), (algorithm,), (instance.specialization,), name)
+        return Block((signature,), (algorithm,), (instance.specialization,), instance.policy, name)
 
     def _products(self, instances: Iterable[Instance]) -> Iterator[Block]:
         """Entries for instances whose order is free."""

@@ -7,10 +7,10 @@ from pydantic import BeforeValidator, Field, StringConstraints
 
 from ckb.catalog.limits import MAX_NAME_LENGTH
 from ckb.catalog.problems import quote
-from ckb.model import Condition, Model, Specialization
+from ckb.model import Condition, Model, Policy, Specialization
 
 VERSION = 1
-SECTIONS = ("version", "signatures", "algorithms", "algorithm_sets", "instances")
+SECTIONS = ("version", "policy", "signatures", "algorithms", "algorithm_sets", "instances")
 IGNORED_PREFIX = "x-"
 """Top-level keys that start so are a place for anchors."""
 
@@ -59,3 +59,4 @@ class Entry(Model):
     specializations: Specializations = (Specialization.DEFAULT,)
     name: Name | None = Field(None, description="A name of your own, for an entry of one instance.")
     factory: FactoryRun | None = None
+    policy: Policy | None = Field(None, description="By default, the catalog's.")

@@ -10,7 +10,7 @@ from ckb.catalog.expand import expand
 from ckb.catalog.problems import CatalogError, Problem
 from ckb.catalog.reader import Product, read_products
 from ckb.errors import CkbError
-from ckb.model import Instance
+from ckb.model import Instance, reconcile_policies
 
 StrPath = str | os.PathLike[str]
 
@@ -47,4 +47,4 @@ def _load(sources: Iterable[Callable[[], Document]]) -> tuple[Instance, ...]:
     instances, mistakes = expand(products)
     if problems := problems + mistakes:
         raise CatalogError(*sorted(problems, key=lambda p: (p.place.file, p.place.line)))
-    return tuple(sorted(instances, key=lambda instance: instance.name))
+    return reconcile_policies(sorted(instances, key=lambda instance: instance.name))

@@ -12,7 +12,15 @@ from ckb.catalog.limits import MAX_INSTANCES, MAX_NAME_LENGTH
 from ckb.catalog.parts import InvalidError, Parser, parse_algorithm, parser
 from ckb.catalog.problems import CatalogError, Place, Problem, quote, suggest
 from ckb.errors import CkbError
-from ckb.model import Algorithm, Instance, Model, Signature, Specialization, instance_name
+from ckb.model import (
+    Algorithm,
+    Instance,
+    Model,
+    Signature,
+    Specialization,
+    instance_name,
+    reconcile_policies,
+)
 
 _Part = TypeVar("_Part", Signature, Algorithm)
 _M = TypeVar("_M", bound=Model)
@@ -64,7 +72,7 @@ def validated(instances: Iterable[Instance]) -> tuple[Instance, ...]:
 
     Raises CatalogError with every mistake.
     """
-    ordered = tuple(sorted(instances, key=lambda instance: instance.name))
+    ordered = reconcile_policies(sorted(instances, key=lambda instance: instance.name))
     if not ordered:
         raise CkbError("there are no instances.")
     problems = [*_name_problems(ordered), *_slot_problems(ordered)]

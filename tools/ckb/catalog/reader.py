@@ -14,7 +14,7 @@ from ckb.catalog.limits import MAX_PROBLEMS
 from ckb.catalog.mistakes import unknown_key
 from ckb.catalog.parts import InvalidError, Parser, parse_algorithm, parser
 from ckb.catalog.problems import CatalogError, KeyPath, Problem, closest, quote, suggest
-from ckb.model import Signature
+from ckb.model import Policy, Signature
 
 _M = TypeVar("_M", bound=BaseModel)
 _NAMES_TO_COMPARE = 20_000
@@ -39,6 +39,7 @@ class Product:
     signatures: list[tuple[Definition, ...]]
     algorithms: list[tuple[Definition, ...]]
     """One group for each name: a set has several members, and a broken definition has none."""
+    policy: Policy
 
     @property
     def size(self) -> int:
@@ -72,6 +73,7 @@ class _Reader:
     def read(self) -> Iterator[Product]:
         if not self._has_sections():
             return
+        policy = self._policy()
         signatures = self._define("signatures", {}, partial(self._definition, parser(Signature)))
         algorithms = self._define("algorithms", {}, partial(self._definition, parse_algorithm))
         with_sets = self._define(
@@ -91,7 +93,8 @@ class _Reader:
                 of_signatures = self._resolve((*path, "signatures"), signatures, "signature")
                 of_algorithms = self._resolve((*path, "algorithms"), with_sets, "algorithm")
                 if entry:
-                    yield Product(self.document, path, entry, of_signatures, of_algorithms)
+                    parts = (of_signatures, of_algorithms)
+                    yield Product(self.document, path, entry, *parts, entry.policy or policy)
 
     def _has_sections(self) -> bool:
         """Whether the top level is sound enough for further errors to mean something."""
@@ -125,6 +128,15 @@ class _Reader:
             )
             self._report(("version",), message, f"Write `version: {VERSION}`.")
         return meant <= {None, "version", *data}
+
+    def _policy(self) -> Policy:
+        written = self.document.at(("policy",))
+        try:
+            return Policy.DEFAULT if written is None else Policy(written)
+        except ValueError:
+            message = f"Unknown policy: {quote(written)}."
+            self._report(("policy",), message, suggest(written, Policy))
+            return Policy.DEFAULT
 
     def _define(
         self, section: str, outer: _Scope, parse: Callable[[str, KeyPath], tuple[Definition, ...]]

@@ -9,7 +9,7 @@ from pydantic_core import core_schema
 
 from ckb.catalog.format import IGNORED_PREFIX, NAME_PATTERN, VERSION, Entry
 from ckb.kinds import ALGORITHMS
-from ckb.model import Layout, Model, Signature
+from ckb.model import Layout, Model, Policy, Signature
 
 
 def json_schema() -> dict[str, Any]:
@@ -51,6 +51,7 @@ def json_schema() -> dict[str, Any]:
         "required": ["version", "signatures", "algorithms", "instances"],
         "properties": {
             "version": {"enum": [VERSION, str(VERSION), f"{VERSION}.0"]},
+            "policy": entry["policy"] | {"description": Policy.__doc__},
             "signatures": _named(reference[Signature]),
             "algorithms": _named(algorithm),
             "algorithm_sets": _named(_one_or_more(name)) | {"type": ["object", "null"]},

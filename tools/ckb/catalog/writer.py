@@ -10,15 +10,18 @@ import yaml
 from ckb.catalog.factor import Block, Factoring
 from ckb.catalog.format import VERSION
 from ckb.errors import CkbError
-from ckb.model import Instance, Model, Specialization
+from ckb.model import Instance, Model, Policy, Specialization
 
 _WIDTH = 120
 _SMALLEST_SET = 3
 
 
-def dump(instances: Iterable[Instance]) -> str:
-    """A catalog that loads back to the same instances, with their names and factory slots."""
-    instances = tuple(instances)
+def dump(instances: Iterable[Instance], policy: Policy | None = None) -> str:
+    """A catalog that loads back to the same instances, with their names and factory slots.
+
+    It remembers `policy`, or else each instance's own.
+    """
+    instances = tuple(each.with_policy(policy) for each in instances)
     if not instances:
         raise CkbError("there are no instances to write.")
     [(name, uses)] = Counter(instance.name for instance in instances).most_common(1)
@@ -27,18 +30,22 @@ def dump(instances: Iterable[Instance]) -> str:
 
     parts = Factoring(instances)
     sets = _name_sets(parts)
+    # The default goes unsaid, so that a ckb that knows no such key reads the file too.
+    policies = {each.policy for each in instances}
+    shared = policies.pop() if len(policies) == 1 else Policy.DEFAULT
+    head = f"version: {VERSION}\n" + ("" if shared is Policy.DEFAULT else f"policy: {shared}\n")
     sections: dict[str, list[object]] = {
         "signatures": [{n: _fields(each, "direction")} for each, n in parts.signatures.items()],
         "algorithms": [{n: _fields(each, "kind")} for each, n in parts.algorithms.items()],
         "algorithm_sets": [{name: list(members)} for members, name in sets.items()],
-        "instances": [[_entry(block, sets)] for block in parts.blocks],
+        "instances": [[_entry(block, sets, shared)] for block in parts.blocks],
     }
     texts = [
         f"{section}:\n" + "".join(map(_render, items))
         for section, items in sections.items()
         if items
     ]
-    return "\n".join([f"version: {VERSION}\n", *texts])
+    return "\n".join([head, *texts])
 
 
 def _name_sets(parts: Factoring) -> dict[tuple[str, ...], str]:
@@ -59,7 +66,7 @@ def _fields(model: Model, *always: str) -> dict[str, Any]:
     return stated | model.model_dump(mode="json", exclude_defaults=True)
 
 
-def _entry(block: Block, sets: Mapping[tuple[str, ...], str]) -> dict[str, Any]:
+def _entry(block: Block, sets: Mapping[tuple[str, ...], str], policy: Policy) -> dict[str, Any]:
     entry: dict[str, Any] = {"name": block.name} if block.name else {}
     entry["signatures"] = list(block.signatures)
     entry["algorithms"] = (
@@ -69,6 +76,8 @@ def _entry(block: Block, sets: Mapping[tuple[str, ...], str]) -> dict[str, Any]:
         entry["specializations"] = list(map(str, block.specializations))
     if block.factory:
         entry["factory"] = _fields(block.factory)
+    if block.policy is not policy:
+        entry["policy"] = str(block.policy)
     return entry
 
 

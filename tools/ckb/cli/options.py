@@ -14,9 +14,8 @@ from ckb.cli.output import progress
 from ckb.errors import CkbError
 from ckb.kinds import ALGORITHMS
 from ckb.library import PRESETS, Factory, Filter, Library, read_library, select
-from ckb.model import DataType, Direction, Instance, Layout, Operation
+from ckb.model import DataType, Direction, Instance, Layout, Operation, Policy, reconcile_policies
 from ckb.model.arch import DEFAULT_ARCHS, PROCESSORS, parse_archs
-from ckb.plan.policy import Policy
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -31,6 +30,7 @@ class Selection:
 
     instances: tuple[Instance, ...]
     library: Callable[[], Library]
+    files: tuple[Path, ...]
 
     @property
     def factories(self) -> tuple[Factory, ...]:
@@ -105,22 +105,27 @@ _ARCH_OPTIONS: list[Decorator] = [
             parse_archs(lists) if lists and not context.resilient_parsing else DEFAULT_ARCHS
         ),
     ),
-    click.option(
-        "--policy",
-        type=click.Choice([policy.value for policy in Policy], case_sensitive=False),
-        default=Policy.DEFAULT.value,
-        show_default=True,
-        help="Which kinds go to which archs.",
-        callback=lambda _context, _parameter, name: name and Policy(name),
-    ),
 ]
+
+_policy_option = functools.partial(
+    click.option,
+    "--policy",
+    type=click.Choice([policy.value for policy in Policy], case_sensitive=False),
+    help="Which kinds go to which archs.  [default: the catalog's]",
+    callback=lambda _context, _parameter, name: name and Policy(name),
+)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def arch_options(command: Command) -> Command:
     """Give a command `archs: tuple[Arch, ...]` and `policy: Policy`."""
-    return _apply(_ARCH_OPTIONS, command)
+    return _apply([*_ARCH_OPTIONS, _policy_option(default=Policy.DEFAULT.value)], command)
+
+
+def target_options(command: Command) -> Command:
+    """Give a command `archs: tuple[Arch, ...]` and `policy: Policy | None`."""
+    return _apply([*_ARCH_OPTIONS, _policy_option()], command)
 
 
 def chooses_instances(command: Command, *, from_ck_by_default: bool = False) -> Command:
@@ -141,7 +146,7 @@ def chooses_instances(command: Command, *, from_ck_by_default: bool = False) -> 
             raise click.UsageError("Name a catalog file, or give --from-ck.")
         library = functools.cache(lambda: read_ck_library(ck))
         instances = _merge(load(files) if files else (), library().instances if from_ck else ())
-        command(selection=Selection(select(instances, wanted), library), **options)
+        command(selection=Selection(select(instances, wanted), library, files), **options)
 
     return _apply(_SOURCE_OPTIONS, run)
 
@@ -168,7 +173,7 @@ def read_ck_library(root: Path | None) -> Library:
         return read_library(root)
 
 
-def _merge(own: Iterable[Instance], shipped: Iterable[Instance]) -> list[Instance]:
+def _merge(own: Iterable[Instance], shipped: Iterable[Instance]) -> tuple[Instance, ...]:
     by_name = {instance.name: instance for instance in shipped}
     for instance in own:
         if by_name.setdefault(instance.name, instance) is not instance:
@@ -176,4 +181,4 @@ def _merge(own: Iterable[Instance], shipped: Iterable[Instance]) -> list[Instanc
                 f"both a catalog and CK's library have an instance named {instance.name}. "
                 "Rename yours, or leave out --from-ck."
             )
-    return [by_name[name] for name in sorted(by_name)]
+    return reconcile_policies([by_name[name] for name in sorted(by_name)])

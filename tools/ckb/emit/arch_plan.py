@@ -1,7 +1,7 @@
 """What one arch gets from a catalog, and the JSON that tells the build's actions about it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -17,8 +17,9 @@ from ckb.plan.shards import Shard
 class ArchPlan:
     """The shards of a catalog, sorted by one arch's verdict."""
 
-    def __init__(self, arch: Arch, shards: Iterable[Shard], policy: Policy) -> None:
+    def __init__(self, arch: Arch, shards: Sequence[Shard], policy: Policy | None) -> None:
         self.arch, self.policy = arch, policy
+        self._policies = {policy or each.policy for shard in shards for each in shard.instances}
         self.usable: list[ShardSource] = []
         self.known_empty: list[ShardSource] = []
         self.skipped: list[Instance] = []
@@ -51,7 +52,7 @@ class ArchPlan:
             self._built(each, source) for source in self.built for each in source.shard.instances
         ]
         lists = {"instances": built, "skipped": [self._entry(each) for each in self.skipped]}
-        fields = {"arch": str(self.arch), "policy": self.policy, **header}
+        fields = {"arch": str(self.arch), "policy": ", ".join(sorted(self._policies)), **header}
         lines = [f'"{key}": {json.dumps(value)}' for key, value in fields.items()]
         for key, entries in lists.items():
             rows = map(json.dumps, sorted(entries, key=lambda entry: entry["name"]))

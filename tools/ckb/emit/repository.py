@@ -18,7 +18,7 @@ def render_repository(
     instances: Sequence[Instance],
     archs: Sequence[Arch] = DEFAULT_ARCHS,
     *,
-    policy: Policy = Policy.DEFAULT,
+    policy: Policy | None = None,
     shard_size: int = DEFAULT_SHARD_SIZE,
     factories: Sequence[Factory] = (),
 ) -> dict[str, str]:

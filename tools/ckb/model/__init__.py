@@ -11,7 +11,14 @@ from ckb.model.algorithm import (
 )
 from ckb.model.base import Model
 from ckb.model.choices import DataType, Direction, Layout, Operation, Specialization
-from ckb.model.instance import Condition, FactorySlot, Instance, instance_name
+from ckb.model.instance import (
+    Condition,
+    FactorySlot,
+    Instance,
+    Policy,
+    instance_name,
+    reconcile_policies,
+)
 from ckb.model.signature import Auxiliary, Operand, Signature, Tensor
 
 __all__ = [
@@ -29,6 +36,7 @@ __all__ = [
     "Operand",
     "Operation",
     "PipelineVersion",
+    "Policy",
     "Scheduler",
     "Signature",
     "Specialization",
@@ -36,4 +44,5 @@ __all__ = [
     "ThreadBlock",
     "TileSize",
     "instance_name",
+    "reconcile_policies",
 ]

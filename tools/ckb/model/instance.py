@@ -1,7 +1,8 @@
 """A signature and an algorithm together: one C++ type."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from enum import auto
 
 from ckb.errors import CkbError
@@ -28,6 +29,15 @@ class Condition(Choice):
         return ("gfx950" in family.processors) == (self is Condition.ONLY_GFX950)
 
 
+class Policy(Choice):
+    """Which kinds go to which archs."""
+
+    DEFAULT = auto()
+    """XDL for CDNA, WMMA for RDNA, and the kinds with no matrix instructions everywhere."""
+    CAPABILITY = auto()
+    """Each instance wherever it gives a working kernel, and nowhere else."""
+
+
 @dataclass(frozen=True, slots=True)
 class FactorySlot:
     """A place in the list that one of CK's `add_device_*_instances` functions builds."""
@@ -46,22 +56,42 @@ class Instance:
     algorithm: Algorithm
     specialization: Specialization = Specialization.DEFAULT
     factories: tuple[FactorySlot, ...] = ()
+    policy: Policy = field(default=Policy.DEFAULT, compare=False)
+    """What decides its archs when a caller names no policy. It leaves the instance the same."""
 
     def __post_init__(self) -> None:
         if not NAME.fullmatch(self.name):
             raise CkbError(f"instance name {self.name!r} may hold only a-z, 0-9 and underscores.")
+        if type(self.specialization) is not Specialization:
+            self._convert("specialization", Specialization)
+        if type(self.policy) is not Policy:
+            self._convert("policy", Policy)
+
+    def _convert(self, key: str, choice: type[Choice]) -> None:
         try:
-            object.__setattr__(self, "specialization", Specialization(self.specialization))
+            object.__setattr__(self, key, choice(getattr(self, key)))
         except ValueError:
             raise CkbError(
-                f"instance {self.name}: unknown specialization {self.specialization!r}. "
-                f"Use one of {', '.join(Specialization)}."
+                f"instance {self.name}: unknown {key} {getattr(self, key)!r}. "
+                f"Use one of {', '.join(choice)}."
             ) from None
+
+    def with_policy(self, policy: Policy | None) -> "Instance":
+        """The same instance under another policy. None leaves it its own."""
+        return replace(self, policy=policy) if policy and policy != self.policy else self
 
     @property
     def digest(self) -> str:
         """A short, stable hash of all that decides the C++ type. The name plays no part."""
         return digest(self.signature, self.algorithm.kind, self.algorithm, self.specialization)
+
+
+def reconcile_policies(instances: Sequence[Instance]) -> tuple[Instance, ...]:
+    """Two names for one C++ type share a compile, so both get the wider of their policies."""
+    if len({each.policy for each in instances}) < 2:
+        return tuple(instances)
+    wide = {each.digest for each in instances if each.policy is Policy.CAPABILITY}
+    return tuple(x.with_policy(Policy.CAPABILITY) if x.digest in wide else x for x in instances)
 
 
 def instance_name(signature: str, algorithm: str, specialization: Specialization) -> str:

@@ -59,7 +59,7 @@ def estimate(
     instances: Iterable[Instance],
     archs: Sequence[Arch] = DEFAULT_ARCHS,
     *,
-    policy: Policy = Policy.DEFAULT,
+    policy: Policy | None = None,
     shard_size: int = DEFAULT_SHARD_SIZE,
 ) -> Estimate:
     """Estimate a build of these archs' libraries. docs/performance.md says for which machine."""

@@ -1,23 +1,14 @@
 """Whether an instance is built for an arch, and if not, why."""
 
-from enum import auto
 from functools import cache
 from typing import NamedTuple
 
 from ckb.kinds import kind_of
-from ckb.model import Condition, Instance
+from ckb.model import Condition, Instance, Policy
 from ckb.model.arch import FAMILIES, Arch, Family
-from ckb.model.base import Choice
 from ckb.validate import check_on
 
-
-class Policy(Choice):
-    """Which kinds go to which archs."""
-
-    DEFAULT = auto()
-    """XDL for CDNA, WMMA for RDNA, and the kinds with no matrix instructions everywhere."""
-    CAPABILITY = auto()
-    """Each instance wherever it gives a working kernel, and nowhere else."""
+__all__ = ["Policy", "Verdict", "decide"]
 
 
 class Verdict(NamedTuple):
@@ -28,9 +19,9 @@ class Verdict(NamedTuple):
     reason: str
 
 
-def decide(instance: Instance, arch: Arch, policy: Policy = Policy.DEFAULT) -> Verdict:
-    """Apply a policy. A pair that is usable must compile to a real kernel."""
-    return _decide(instance, arch.family.name, Policy(policy))
+def decide(instance: Instance, arch: Arch, policy: Policy | None = None) -> Verdict:
+    """Apply a policy, or else the instance's own. A usable pair must compile to a real kernel."""
+    return _decide(instance, arch.family.name, Policy(policy) if policy else instance.policy)
 
 
 @cache

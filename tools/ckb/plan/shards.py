@@ -64,7 +64,7 @@ class Shard:
 
 
 def make_shards(
-    instances: Iterable[Instance], policy: Policy, size: int = DEFAULT_SHARD_SIZE
+    instances: Iterable[Instance], policy: Policy | None = None, size: int = DEFAULT_SHARD_SIZE
 ) -> list[Shard]:
     """Put each instance in one shard. Two names for one C++ type always share theirs."""
     if size < 1:

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from ckb.cli.covering import covering_options, gaps, require_instances
-from ckb.cli.options import PATH, Selection, arch_options, chooses_instances
+from ckb.cli.destination import OUT, STANDARD_OUTPUT
+from ckb.cli.options import PATH, Selection, chooses_instances, target_options
 from ckb.cli.output import counted, progress
 from ckb.cli.sharding import shard_size_option
 from ckb.emit import render_repository, write_folder
@@ -18,8 +19,10 @@ from ckb.problems import cover, read_problems
 
 @click.command()
 @chooses_instances
-@arch_options
-@click.option("--out", type=PATH, required=True, metavar="DIR", help="The folder to write to.")
+@target_options
+@click.option(
+    "--out", type=OUT, required=True, metavar="DIR", help="The folder, or - for standard output."
+)
 @shard_size_option
 @click.option(
     "--problems",
@@ -32,8 +35,8 @@ from ckb.problems import cover, read_problems
 def generate(
     selection: Selection,
     archs: tuple[Arch, ...],
-    policy: Policy,
-    out: Path,
+    policy: Policy | None,
+    out: str,
     shard_size: int,
     problems: tuple[Path, ...],
     per_problem: int | None,
@@ -48,7 +51,7 @@ def generate(
             read_problems(problems),
             selection.instances,
             archs,
-            policy=policy,
+            policy=policy or Policy.DEFAULT,
             per_problem=per_problem,
             keep_layouts=keep_layouts,
         )
@@ -66,5 +69,8 @@ def generate(
             shard_size=shard_size,
             factories=selection.factories,
         )
-        write_folder(out, files)
-    click.echo(f"Wrote {counted(len(files), 'file')} to {out}.")
+    if out == STANDARD_OUTPUT:
+        click.echo("\n".join(f"==> {name} <==\n{files[name]}" for name in sorted(files)), nl=False)
+    else:
+        write_folder(Path(out), files)
+        click.echo(f"Wrote {counted(len(files), 'file')} to {out}.")

@@ -1,31 +1,34 @@
 """`ckb import`."""
 
 import functools
-from pathlib import Path
 
 import click
 
 from ckb.catalog import dump
-from ckb.cli.options import PATH, Selection, chooses_instances
-from ckb.cli.output import counted, progress, write_file
-from ckb.errors import CkbError
+from ckb.cli.destination import OUT, STANDARD_OUTPUT, Destination, force_option
+from ckb.cli.options import Selection, chooses_instances
+from ckb.cli.output import counted, progress
 
 
 @click.command("import")
 @functools.partial(chooses_instances, from_ck_by_default=True)
-@click.option("--out", "-o", type=PATH, metavar="FILE", help="Write here, not to standard output.")
-@click.option("--force", is_flag=True, help="Replace the file if it exists.")
-def import_(selection: Selection, out: Path | None, force: bool) -> None:
+@click.option(
+    "--out",
+    "-o",
+    type=OUT,
+    default=STANDARD_OUTPUT,
+    metavar="FILE",
+    help="Write here, not to standard output.",
+)
+@force_option
+def import_(selection: Selection, out: str, force: bool) -> None:
     """Write instances as one compact, editable catalog.
 
     With no FILE, they come from CK's library.
     """
-    if out and out.is_file() and out.stat().st_size and not force:
-        raise CkbError(f"{out} exists, and may hold your edits. Give --force to replace it.")
+    destination = Destination(out, force=force, originals=selection.files)
     with progress("Writing the catalog"):
         text = dump(selection.instances)
-    if out is None or str(out) == "-":
-        click.echo(text, nl=False)
-        return
-    write_file(out, text)
-    click.echo(f"Wrote {counted(len(selection.instances), 'instance')} to {out}.", err=True)
+    destination.write(text)
+    if not destination.is_standard_output:
+        click.echo(f"Wrote {counted(len(selection.instances), 'instance')} to {out}.", err=True)

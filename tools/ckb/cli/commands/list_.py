@@ -3,7 +3,7 @@
 import click
 
 from ckb.api import pairs
-from ckb.cli.options import Selection, arch_options, chooses_instances, json_option
+from ckb.cli.options import Selection, chooses_instances, json_option, target_options
 from ckb.cli.output import print_json, print_table
 from ckb.model.arch import Arch
 from ckb.plan.policy import Policy
@@ -11,9 +11,11 @@ from ckb.plan.policy import Policy
 
 @click.command("list")
 @chooses_instances
-@arch_options
+@target_options
 @json_option
-def list_(selection: Selection, archs: tuple[Arch, ...], policy: Policy, as_json: bool) -> None:
+def list_(
+    selection: Selection, archs: tuple[Arch, ...], policy: Policy | None, as_json: bool
+) -> None:
     """Show whether each instance is built for each arch, and if not, why."""
     found = pairs(selection.instances, archs, policy)
     if as_json:

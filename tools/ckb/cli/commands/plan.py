@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import click
 
-from ckb.cli.options import Selection, arch_options, chooses_instances, json_option
+from ckb.cli.options import Selection, chooses_instances, json_option, target_options
 from ckb.cli.output import counted, print_table, progress
 from ckb.cli.sharding import shard_size_option
 from ckb.model.arch import Arch
@@ -16,7 +16,7 @@ from ckb.plan.policy import Policy
 
 @click.command()
 @chooses_instances
-@arch_options
+@target_options
 @shard_size_option
 @click.option(
     "--jobs",
@@ -29,7 +29,7 @@ from ckb.plan.policy import Policy
 def plan(
     selection: Selection,
     archs: tuple[Arch, ...],
-    policy: Policy,
+    policy: Policy | None,
     shard_size: int,
     jobs: int,
     as_json: bool,

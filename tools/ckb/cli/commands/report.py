@@ -4,11 +4,18 @@ from pathlib import Path
 
 import click
 
+from ckb.cli.destination import OUT, Destination, force_option
 from ckb.cli.options import PATH
-from ckb.cli.output import progress, write_file
+from ckb.cli.output import progress
 from ckb.errors import CkbError
 from ckb.manifest import read_manifest
 from ckb.report import DEFAULT_TITLE, render_report
+
+_MARKS = (
+    [b'<meta name="generator" content="ckb'],
+    # The first release's pages name no generator.
+    [b"content=\"default-src 'none'; style-src 'sha256-", b'</h1>\n  <dl id="settings">'],
+)
 
 
 @click.command()
@@ -16,27 +23,33 @@ from ckb.report import DEFAULT_TITLE, render_report
 @click.option(
     "--out",
     "-o",
-    type=PATH,
+    type=OUT,
     default="report.html",
     show_default=True,
     metavar="FILE",
     help="The page to write, or - for standard output.",
 )
+@force_option
 @click.option("--title", default=DEFAULT_TITLE, show_default=True, help="The page's heading.")
 @click.option("--quiet", "-q", is_flag=True, help="Print only errors.")
-def report(manifests: tuple[Path, ...], out: Path, title: str, quiet: bool) -> None:
+def report(manifests: tuple[Path, ...], out: str, force: bool, title: str, quiet: bool) -> None:
     """Write one self-contained HTML page about builds.
 
     Each MANIFEST is a package (.tar.gz), an unpacked package or a manifest.json.
     """
-    # `ckb report -o *.tar.gz` would otherwise replace the first package.
-    if out.name.lower().endswith((".json", ".gz", ".tgz")):
+    # `ckb report -o *.tar.gz` would otherwise take the first package for the page.
+    if out.lower().endswith((".json", ".gz", ".tgz")):
         raise CkbError(f"--out {out} looks like a manifest or a package. Name an .html file.")
     with progress("Reading the manifests"):
         page = render_report(map(read_manifest, manifests), title)
-    if str(out) == "-":
-        click.echo(page.encode(), nl=False)
-        return
-    write_file(out, page)
-    if not quiet:
+    inputs = [each / "manifest.json" if each.is_dir() else each for each in manifests]
+    destination = Destination(out, force=force, inputs=inputs, is_ours=_is_report)
+    destination.write(page)
+    if not quiet and not destination.is_standard_output:
         click.echo(f"Wrote {out}.")
+
+
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as page:
+        head = page.read(2**16)
+    return any(all(part in head for part in marks) for marks in _MARKS)

@@ -7,7 +7,7 @@ import click
 
 from ckb.api import count_usable
 from ckb.catalog import CatalogError, Place, Problem
-from ckb.cli.options import Command, Selection, arch_options, chooses_instances, json_option
+from ckb.cli.options import Command, Selection, chooses_instances, json_option, target_options
 from ckb.cli.output import counted, print_object
 from ckb.errors import CkbError
 from ckb.model.arch import DEFAULT_ARCHS, Arch
@@ -32,9 +32,11 @@ def _errors_as_json(command: Command) -> Command:
 @click.command()
 @_errors_as_json
 @chooses_instances
-@arch_options
+@target_options
 @json_option
-def validate(selection: Selection, archs: tuple[Arch, ...], policy: Policy, as_json: bool) -> None:
+def validate(
+    selection: Selection, archs: tuple[Arch, ...], policy: Policy | None, as_json: bool
+) -> None:
     """Check catalogs against CK's constraints, with no compile.
 
     Reports every error at once. An arch named by --arch must get at least one usable instance.
