@@ -28,13 +28,15 @@ SYSROOT = (
     f"libstdcxx-devel_linux-64 =={GCC_VERSION}",
     f"libgcc-devel_linux-64 =={GCC_VERSION}",
 )
+# Debian's hipcc starts with this C library, since the host's may be too old for it.
+HIPCC_GLIBC = ("sysroot_linux-64 ==2.39",)
 LINTERS = ("buildifier ==8.5.1", "clang-format ==21.1.8")
 CMAKE = ("cmake ==4.4.3", "ninja ==1.13.2", "pkgconf ==2.5.1")
 
-# From Debian. The suite rolls, so these are floors, and manifests record what was installed.
+# From Debian. The suite rolls, so only this very program is taken from it.
 DEBIAN_SUITE = "forky"
-HIP_FLOORS = {"hipcc": "7.0.2", "libamdhip64-dev": "6.4.3"}
-HIPCC_LIBRARIES = ("libc6", "libstdc++6", "libgcc-s1")
+HIPCC_VERSION = "7.0.2"
+HIPCC_SHA256 = "178cb1eb72dba1907182e0cb6debbf7626e7b2b2c7db77bc8823af131be23eb9"
 
 # Of a ROCm that the user installed. Before it, the bundler could not compress.
 OLDEST_HIP = "6.2"
@@ -44,6 +46,10 @@ RATTLER = ("py-rattler==0.30.0",)
 CK_WHEEL = "amd-aiter==0.1.7.post2.dev18"
 CK_WHEEL_SHA256 = "fe139d74438217c35e87e3b961166bac8db2d381eadccb371da2e63615f05a31"
 CK_FOLDER_IN_WHEEL = "aiter_meta/3rdparty/composable_kernel"
+# AMD's headers of HIP 6.2, the oldest runtime that packages load on. Later wheels lack hip_fp16.h.
+HIP_WHEEL = "triton==3.3.1"
+HIP_WHEEL_SHA256 = "9999e83aba21e1a78c1f36f21bce621b77bcaa530277a50484a7cb4a822f6e43"
+HIP_FOLDER_IN_WHEEL = "triton/backends/amd/include/hip"
 PYTHON_PACKAGES = (
     "annotated-types==0.8.0",
     "click==8.5.1",

@@ -3,6 +3,7 @@
 import importlib.util
 import shutil
 import sys
+import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -25,13 +26,17 @@ def install(requirements: Iterable[str], into: Path, *options: str) -> None:
     run(*_pip(), "install", *_WHEELS_ONLY, *target, *options, *requirements)
 
 
-def download(requirement: str, sha256: str, into: Path) -> Path:
-    """Fetch one wheel, which must have the given hash."""
+def extract(requirement: str, sha256: str, folder_in_wheel: str, scratch: Path) -> Path:
+    """Fetch one wheel, which must have the given hash, and unpack one folder of it."""
     say(f"  fetching {requirement} from PyPI")
-    requirements = into / "requirements.txt"
+    requirements = scratch / "requirements.txt"
     requirements.write_text(f"{requirement} --hash=sha256:{sha256}\n")
-    run(*_pip(), "download", *_WHEELS_ONLY, "--dest", into, "--requirement", requirements)
-    return next(into.glob("*.whl"))
+    options = (*_WHEELS_ONLY, *FOR_ACTION_PYTHON, "--dest", scratch)
+    run(*_pip(), "download", *options, "--requirement", requirements)
+    with zipfile.ZipFile(next(scratch.glob("*.whl"))) as wheel:
+        members = [name for name in wheel.namelist() if name.startswith(f"{folder_in_wheel}/")]
+        wheel.extractall(scratch, members)
+    return scratch / folder_in_wheel
 
 
 def _pip() -> tuple[str | Path, ...]:

@@ -33,6 +33,8 @@ _OPTIONAL_FLAGS = (
     ("-mllvm", "-amdgpu-function-calls=false"),
 )
 
+CLANG_DRIVER = '"$root/llvm/bin/clang++"'
+
 _LAUNCHER = """\
 #!/bin/sh
 root=${{0%/*}}
