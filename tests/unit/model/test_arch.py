@@ -58,7 +58,6 @@ def test_lists_are_read_as_people_write_them(lists):
     ("lists", "message"),
     [
         ("gfx942;gfx924", r"unknown arch 'gfx924'\. Did you mean gfx942\?"),
-        ("gfx1153", "unknown arch 'gfx1153'"),
         ("gfx94", "unknown arch 'gfx94'"),
         ("gfx1100:xnack+", r"gfx1100 has no feature 'xnack\+'\. It takes none"),
         ("gfx90a:xnack", r"It takes sramecc\+, sramecc-, xnack\+, xnack-"),
@@ -71,3 +70,35 @@ def test_lists_are_read_as_people_write_them(lists):
 def test_a_bad_list_is_refused_by_name(lists, message):
     with pytest.raises(CkbError, match=message):
         parse_archs(lists)
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("gfx906:xnack-", "no matrix instructions"),
+        ("GFX90C", "no code for it"),
+        ("gfx803", "no code for it"),
+        ("gfx1010", "RDNA 1"),
+        ("gfx940", "gfx942"),
+        ("gfx1033", "CK doesn't know it"),
+        ("gfx1153", "CK doesn't know it"),
+        ("gfx1250", "CK doesn't know it"),
+        ("gfx11-generic", "several processors"),
+    ],
+)
+def test_a_real_gpu_is_called_unsupported(name, reason):
+    with pytest.raises(CkbError, match=f"is unsupported: .*{reason}") as caught:
+        parse_archs(name)
+    assert "Did you mean" not in str(caught.value)
+
+
+def test_every_bad_name_is_reported_once():
+    with pytest.raises(CkbError) as caught:
+        parse_archs("gfx906 gfx942 gfx924 gfx1100:xnack+ gfx906")
+    starts = [" ".join(line.split()[:3]) for line in str(caught.value).splitlines()]
+    assert starts == [
+        "gfx906 is unsupported:",
+        "unknown arch 'gfx924'.",
+        "arch 'gfx1100:xnack+': gfx1100",
+        "ckb knows gfx908,",
+    ]

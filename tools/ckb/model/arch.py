@@ -59,9 +59,7 @@ def parse_arch(text: str) -> Arch:
     """Read one target ID, such as `gfx942` or `gfx90a:xnack+`."""
     processor, *features = text.strip().lower().split(":")
     if processor not in PROCESSORS:
-        guesses = difflib.get_close_matches(processor, PROCESSORS, n=1)
-        hint = f" Did you mean {guesses[0]}?" if guesses else ""
-        raise CkbError(f"unknown arch {text!r}.{hint} ckb knows {', '.join(PROCESSORS)}.")
+        raise CkbError(_refusal(text.strip(), processor))
     allowed = [name + state for name in PROCESSORS[processor].features for state in "+-"]
     for feature in features:
         if feature not in allowed:
@@ -78,7 +76,28 @@ def parse_archs(lists: str | Iterable[str]) -> tuple[Arch, ...]:
     words = re.findall(r"[^\s,;]+", text)
     if not words:
         raise CkbError("the list of archs is empty. Name at least one, such as gfx942.")
-    return tuple(dict.fromkeys(map(parse_arch, words)))
+    archs, faults = [], []
+    for word in dict.fromkeys(words):
+        try:
+            archs.append(parse_arch(word))
+        except CkbError as error:
+            faults.append(str(error))
+    if faults:
+        raise CkbError("\n  ".join([*faults, f"ckb knows {', '.join(PROCESSORS)}."]))
+    return tuple(dict.fromkeys(archs))
+
+
+def why_unsupported(processor: str) -> str | None:
+    """Why ckb builds nothing for a real processor. None if it does, or if there is no such one."""
+    reasons = _TABLE["unsupported"].items()
+    return next((reason for names, reason in reasons if re.fullmatch(names, processor)), None)
+
+
+def _refusal(text: str, processor: str) -> str:
+    if reason := why_unsupported(processor):
+        return f"{processor} is unsupported: {reason}."
+    guesses = difflib.get_close_matches(processor, PROCESSORS, n=1)
+    return f"unknown arch {text!r}." + (f" Did you mean {guesses[0]}?" if guesses else "")
 
 
 def _frozen(fact: Any) -> Any:  # noqa: ANN401
