@@ -92,10 +92,10 @@ def compile_device(ctx, shard, arch):
         copts = ["-cuid=" + shard.cuid] + ["-D{}=1".format(macro) for macro in macros] + shard.copts,
         memory_mb = shard.memory_mb,
         mnemonic = "HipDevice",
-        message = "Compiling {} for {}".format(shard.name, arch),
+        message = "Compiling {} for {}".format(shard.subject, arch),
     )
 
-def compile_host(ctx, *, source, output, deps, cuid, copts, mnemonic = "HipHost"):
+def compile_host(ctx, *, source, output, deps, cuid, copts, subject = "", mnemonic = "HipHost"):
     """Compiles the host side of a source that uses CK, and returns `output`."""
     return _hipcc(
         ctx,
@@ -106,7 +106,7 @@ def compile_host(ctx, *, source, output, deps, cuid, copts, mnemonic = "HipHost"
         copts = ["-cuid=" + cuid] + _SPLIT_SECTIONS + copts,
         memory_mb = _HOST_MEMORY_MB,
         mnemonic = mnemonic,
-        message = "Compiling {} for the host".format(source.basename),
+        message = "Compiling {} for the host".format(subject or source.basename),
     )
 
 def compile_cxx(ctx, *, source, output, deps, copts = [], mnemonic = "CxxCompile"):

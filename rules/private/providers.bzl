@@ -23,6 +23,7 @@ ShardInfo = provider(
         "memory_mb": "The peak memory of a device pass.",
         "name": "The shard's name.",
         "source": "File: the C++ source.",
+        "subject": "Its instances and their entries, for progress and errors.",
     },
 )
 

@@ -17,7 +17,7 @@ def _ckb_shard_impl(ctx):
     if ctx.file.prelude:
         deps = HostCodeInfo(headers = depset([ctx.file.prelude], transitive = [deps.headers]), includes = deps.includes)
         copts = copts + ["-include", ctx.file.prelude.path]
-    shared = dict(source = ctx.file.src, deps = deps, cuid = name)
+    shared = dict(source = ctx.file.src, deps = deps, cuid = name, subject = ctx.attr.subject or name)
     host_object = compile_host(ctx, output = ctx.actions.declare_file(name + ".o"), copts = copts, **shared)
     host_ir = ctx.actions.declare_file(name + ".ll")
     compile_host(ctx, output = host_ir, copts = copts + _AS_LLVM_IR, mnemonic = "HipHostIr", **shared)
@@ -44,6 +44,7 @@ ckb_shard = rule(
         "memory_mb": attr.int(default = 1024, doc = "The peak memory of a device pass."),
         "prelude": attr.label(allow_single_file = [".hpp"], doc = "A header to read before the source."),
         "src": attr.label(allow_single_file = [".cpp"], mandatory = True, doc = "The source."),
+        "subject": attr.string(doc = "Its instances and their entries, for progress and errors."),
     },
     toolchains = [TOOLCHAIN_TYPE],
 )
@@ -68,7 +69,7 @@ def _inspect(ctx, shard, code_object):
         inputs = depset([code_object, shard.host_object], transitive = [toolchain.programs]),
         outputs = [report],
         mnemonic = "CkbInspect",
-        progress_message = "Inspecting {} for {}".format(shard.name, ctx.attr.arch),
+        progress_message = "Inspecting {} for {}".format(shard.subject, ctx.attr.arch),
     )
     return report
 

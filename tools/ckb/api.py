@@ -99,7 +99,7 @@ def generate(
     from ckb.emit import render_repository, write_folder  # Jinja2 is slow to import.
 
     files = render_repository(
-        validated(instances),
+        validated(instances, factories=factories or None),
         _archs(archs),
         policy=_policy(policy),
         shard_size=shard_size,

@@ -27,6 +27,18 @@ def find_faults(
             )
 
 
+def find_spills(launched: Mapping[str, set[str]], kernels: Mapping[str, Kernel]) -> Iterator[str]:
+    """One sentence for each instance that spills vector registers. Scalar spills cost little."""
+    for instance, names in sorted(launched.items()):
+        worst = max(names, key=lambda name: (kernels[name].vgpr_spills, name), default=None)
+        if worst and kernels[worst].vgpr_spills:
+            yield (
+                f"{instance} spills {kernels[worst].vgpr_spills} vector registers, and takes "
+                f"{kernels[worst].scratch_bytes} bytes of scratch memory a thread. "
+                "It is likely to be slow: give each thread less of the tile to load or compute."
+            )
+
+
 def main() -> None:
     """Inspect one code object."""
     parser = command_line.parser(__doc__)
@@ -46,6 +58,8 @@ def main() -> None:
     faults = [] if options.known_empty else find_faults(launched, kernels, options.matrix_unit)
     if message := "\n".join(f"{options.arch}: {fault}" for fault in faults):
         sys.exit(message)
+    for spill in find_spills(launched, kernels):
+        print(f"warning: {options.arch}: {spill}", file=sys.stderr)
 
     instances = {
         instance: [asdict(kernels[name]) for name in sorted(names)]

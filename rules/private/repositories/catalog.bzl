@@ -14,6 +14,9 @@ _FILTERS = {
     "types": "--type",
 }
 
+# EX_DATAERR, which neither Python nor a signal gives.
+_BAD_INPUT = 65
+
 _INVALID_TARGETS = """\
 load("@ckb//rules:generated.bzl", "invalid_catalog")
 
@@ -76,7 +79,8 @@ def _catalog_repository_impl(rctx):
 
     rctx.report_progress("Generating targets")
     result = rctx.execute(
-        [python, "-BPs", "-m", "ckb", "generate", "--ck", origin.dirname, "--out", rctx.path(".")] +
+        [python, "-BPs", "-m", "ckb", "--bad-input-status={}".format(_BAD_INPUT)] +
+        ["generate", "--ck", origin.dirname, "--out", rctx.path(".")] +
         _options(rctx.attr) +
         ["--problems=" + path for path in _watch(rctx, rctx.attr.problems)] +
         ["--"] +
@@ -84,11 +88,12 @@ def _catalog_repository_impl(rctx):
         environment = {"PYTHONHOME": "", "PYTHONPATH": str(tools)},
         working_directory = str(rctx.workspace_root),
     )
-    if result.return_code == 1:
+    if result.return_code == _BAD_INPUT:
         rctx.file("BUILD.bazel")
         rctx.file("targets.bzl", _INVALID_TARGETS.format(message = repr("\n\n" + result.stderr)))
     elif result.return_code:
-        fail(result.stderr)
+        # Bazel keeps nothing of a failed fetch, so the next build tries again.
+        fail("ckb's generator stopped with status {}, before it had judged the catalog.\n{}".format(result.return_code, result.stderr))
     elif result.stderr:
         # The problems that no instance covers. Starlark has no other way to warn.
         print("\n" + result.stderr.strip())  # buildifier: disable=print

@@ -1,11 +1,13 @@
 """The catalog format and the command line, at the size of CK's whole library."""
 
 import json
+import re
 
 import yaml
 
 import ckb
-from ckb.catalog import limits
+from ckb.catalog import factories, limits
+from ckb.model.arch import PROCESSORS, why_unsupported
 from tests.support.catalogs import run_ckb
 
 
@@ -18,6 +20,21 @@ def test_what_import_writes_loads_back(library, ck_root, tmp_path):
     assert 5 * len(library.instances) < limits.MAX_INSTANCES
     assert 5 * len(content) < limits.MAX_BYTES
     assert 5 * sum(1 for _ in yaml.parse(content, yaml.CSafeLoader)) < limits.MAX_VALUES
+
+
+def test_the_table_of_factory_functions_is_the_pinned_cks(library):
+    """If not, `tabulate` gives what belongs in tools/ckb/catalog/factories.json."""
+    assert factories.pinned_table() == factories.tabulate(library.factories)
+
+
+def test_the_archs_are_those_that_ck_knows(ck_root):
+    """An op refuses a device that the host's lists lack, and no kernel compiles without a macro."""
+    host = (ck_root / "include/ck/host_utility/device_prop.hpp").read_text()
+    device = (ck_root / "include/ck/ck.hpp").read_text()
+    named = set(re.findall(r'== "(gfx\w+)"', host))
+    assert {name for name in named if not why_unsupported(name)} == PROCESSORS.keys()
+    assert all(f"defined(__{name}__)" in device for name in PROCESSORS)
+    assert not any(name in host + device for name in ("gfx1033", "gfx1153", "gfx1250"))
 
 
 def test_list_has_every_instance(library, ck_root):

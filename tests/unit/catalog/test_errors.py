@@ -53,7 +53,8 @@ MISTAKES = {
     "no-break space": (edited("version: 1", "version:\xa01"), 2, "Line 1 has a no-break space"),
     "no space": (edited("direction: ", "direction:"), 5, "space after the colon on line 4"),
     "open bracket": (edited("[fwd]", "[fwd"), 33, "starts on line 32"),
-    "latin-1": (edited("fp16", "fp16 # Größe").encode("latin-1"), 6, "Save it as UTF-8"),
+    "latin-1 in a value": (edited("fp16", "fp16é").encode("latin-1"), 6, "'fp16\ufffd'"),
+    "binary": (edited("fp16", "fp16 # \0"), 6, "Save it as UTF-8"),
     "not a map": ("- a\n", 1, "Expected a map"),
 }
 

@@ -34,3 +34,28 @@ def test_nothing_is_written_outside(tmp_path, name):
     with pytest.raises(CkbError, match="leads out"):
         write_folder(tmp_path / "out", {name: ""})
     assert contents(tmp_path / "elsewhere") == {}
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda path: path.write_bytes(b"caf\xe9.cpp\n"),
+        lambda path: path.write_bytes(b"a\0b\n"),
+        lambda path: path.mkdir(),
+        lambda path: path.symlink_to("a.cpp"),
+        lambda path: path.symlink_to("/dev/zero"),
+    ],
+)
+def test_a_damaged_inventory_is_refused(tmp_path, damage):
+    (tmp_path / "a.cpp").write_text("a.cpp")
+    damage(tmp_path / ".ckb-generated")
+    with pytest.raises(CkbError, match="generated is not the list of files that ckb wrote"):
+        write_folder(tmp_path, {"a.cpp": ""})
+    assert contents(tmp_path) == {"a.cpp": "a.cpp"}
+
+
+def test_an_inventory_that_an_editor_saved_is_read(tmp_path):
+    write_folder(tmp_path, {"old.cpp": ""})
+    (tmp_path / ".ckb-generated").write_bytes(b"\xef\xbb\xbfold.cpp\r\n\r\n")
+    write_folder(tmp_path, {"new.cpp": ""})
+    assert contents(tmp_path) == {"new.cpp": ""}

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from ckb.catalog import load
+from ckb.catalog import load, loads
 from ckb.emit import render_repository
 from ckb.errors import CkbError
 from ckb.model.arch import parse_archs
+from tests.support.catalogs import CATALOG
 
 STARTER = DL, WMMA, XDL = load("kernels/starter.yaml")
 
@@ -25,6 +26,14 @@ def test_an_archs_files_do_not_depend_on_the_other_archs():
     alone, among_all = render_repository(STARTER, parse_archs("gfx942")), render_repository(STARTER)
     for name in alone.keys() - {"targets.bzl", "host/BUILD.bazel"}:
         assert alone[name] == among_all[name]
+
+
+def test_moving_an_entry_changes_only_what_its_actions_are_called():
+    before, after = (render_repository(loads(x + CATALOG, "模\t.yaml")) for x in ("", "#\n"))
+    [changed] = (name for name in before if before[name] != after[name])
+    assert set(after[changed].splitlines()) - set(before[changed].splitlines()) == {
+        r'    subject = "fwd_big, fwd_big_filter_1x1_stride1_pad0 (模\\t.yaml:33: instances[0])",'
+    }
 
 
 def test_the_plan_says_why_an_instance_is_unusable_or_skipped():

@@ -4,6 +4,7 @@ The data is put together from libyaml's events. PyYAML's own loaders forget line
 key replace the first, read `010` as 8 and `no` as false, and recurse in C with no limit.
 """
 
+import json
 import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
@@ -72,13 +73,22 @@ def _has(value: object, key: str | int) -> bool:
 
 def read_document(path: Path) -> Document:
     """Read one file."""
+    return parse_document(read_start(path, MAX_BYTES + 1), str(path))
+
+
+def read_start(path: Path, size: int) -> bytes:
+    """The first bytes of a file, which may have no end."""
     try:
         with path.open("rb") as stream:
-            content = stream.read(MAX_BYTES + 1)
+            return stream.read(size)
     except OSError as error:
         problem = Problem(Place(str(path)), f"Can't read this catalog: {error.strerror}.")
         raise CatalogError(problem) from None
-    return parse_document(content, str(path))
+
+
+def as_text(content: bytes) -> str:
+    """A stray byte does no harm in a comment, and anywhere else makes a word that is refused."""
+    return content.decode(json.detect_encoding(content), errors="replace")
 
 
 def parse_document(content: bytes, file: str) -> Document:
@@ -86,6 +96,7 @@ def parse_document(content: bytes, file: str) -> Document:
     if len(content) > MAX_BYTES:
         message = f"The file is larger than the limit of {MAX_BYTES // 2**20} MiB."
         raise CatalogError(Problem(Place(file), message, "Split it into several catalogs."))
+    content = as_text(content).encode()
     composer = _Composer(file, yaml.parse(content, yaml.CSafeLoader))
     try:
         return Document(file, composer.compose(), composer.problems)

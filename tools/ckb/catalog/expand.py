@@ -5,11 +5,12 @@ from dataclasses import replace
 from itertools import chain, product
 from typing import NamedTuple
 
+from ckb.catalog.factories import FactoryCheck
 from ckb.catalog.limits import MAX_INSTANCES, MAX_NAME_LENGTH
 from ckb.catalog.problems import KeyPath, Place, Problem
 from ckb.catalog.reader import Product
 from ckb.kinds import kind_of
-from ckb.model import FactorySlot, Instance, Policy, Signature, instance_name
+from ckb.model import Condition, FactorySlot, Instance, Policy, Signature, instance_name
 from ckb.model.arch import FAMILIES
 from ckb.validate import Violation, check, check_on
 
@@ -26,11 +27,13 @@ class _Member(NamedTuple):
         return (*self.paths[part], *below)
 
 
-def expand(products: Sequence[Product]) -> tuple[list[Instance], list[Problem]]:
+def expand(
+    products: Sequence[Product], factories: FactoryCheck
+) -> tuple[list[Instance], list[Problem]]:
     """The instances of all entries, and what is wrong with them."""
     if excess := _excess(products):
         return [], [excess]
-    expansion = _Expansion()
+    expansion = _Expansion(factories)
     for each in products:
         expansion.add(each)
     return expansion.instances(), expansion.problems()
@@ -38,13 +41,14 @@ def expand(products: Sequence[Product]) -> tuple[list[Instance], list[Problem]]:
 
 def violations(instance: Instance) -> list[Violation]:
     """Why an instance works on no arch. Empty if it works on one."""
-    # What CK ships stays in its factory function, where the policy skips it with the reason.
-    if (found := check(instance)) or instance.factories:
+    if found := check(instance):
         return found
-    if any(not check_on(instance, family) for family in FAMILIES.values()):
+    conditions = {slot.condition for slot in instance.factories} or {Condition.ALWAYS}
+    offered = [x for x in FAMILIES.values() if any(each.holds_on(x) for each in conditions)]
+    if any(not check_on(instance, family) for family in offered):
         return []
     unit = kind_of(instance).matrix_unit
-    suited = [family for family in FAMILIES.values() if unit in (None, family.matrix_unit)]
+    suited = [family for family in offered if unit in (None, family.matrix_unit)] or offered
     roomiest_first = sorted(suited, key=lambda family: -family.lds_bytes)
     return min((check_on(instance, family) for family in roomiest_first), key=len)
 
@@ -66,6 +70,7 @@ def _place(each: Product) -> Place:
 
 
 def _members(each: Product) -> Iterator[_Member]:
+    origin = str(_place(each))
     for signature, (index, specialization), algorithm in product(
         chain(*each.signatures), enumerate(each.entry.specializations), chain(*each.algorithms)
     ):
@@ -75,12 +80,15 @@ def _members(each: Product) -> Iterator[_Member]:
             "algorithm": algorithm.path,
             "specialization": (*each.path, "specializations", index),
         }
-        instance = Instance(name, signature.value, algorithm.value, specialization, (), each.policy)
+        instance = Instance(
+            name, signature.value, algorithm.value, specialization, (), each.policy, origin
+        )
         yield _Member(instance, each, paths)
 
 
 class _Expansion:
-    def __init__(self) -> None:
+    def __init__(self, factories: FactoryCheck) -> None:
+        self._factories = factories
         self._members: dict[str, _Member] = {}
         self._slots: dict[str, list[FactorySlot]] = {}
         self._next_position: dict[tuple[str, Signature], int] = {}
@@ -136,16 +144,26 @@ class _Expansion:
         each, run = member.product, member.product.entry.factory
         if run is None:
             return
+        if mistake := self._factories.mistake(member.instance, run.function):
+            place = each.document.place((*each.path, "factory", *mistake.path))
+            self._problems.setdefault(place, Problem(place, mistake.message, mistake.remedy))
         factory = (run.function, member.instance.signature)
         position = self._next_position.get(factory, 0)
         if first and run.position is not None:
             position = run.position
+        slots = self._slots.setdefault(member.instance.name, [])
+        # Two selections from CK's library may overlap. The instance keeps its place in the first.
+        for held in slots:
+            if (held.function, held.condition) == (run.function, run.condition) and (
+                self._occupants[*factory, held.position].document is not each.document
+            ):
+                self._next_position[factory] = held.position + 1
+                return
         self._next_position[factory] = position + 1
+        slots.append(FactorySlot(run.function, position, run.condition))
         if (other := self._occupants.setdefault((*factory, position), each)) is not each:
             message = f"Position {position} of {run.function} is already taken by {_place(other)}."
             self._report(each, "slot", message, "Change or remove `position`.")
-        slot = FactorySlot(run.function, position, run.condition)
-        self._slots.setdefault(member.instance.name, []).append(slot)
 
     def _report(self, each: Product, topic: Hashable, message: str, remedy: str) -> None:
         self._problems.setdefault((id(each), topic), Problem(_place(each), message, remedy))

@@ -7,11 +7,13 @@ from dataclasses import asdict
 from typing import Any, TypeVar
 
 from ckb.catalog.expand import violations
+from ckb.catalog.factories import FactoryCheck
 from ckb.catalog.format import FactoryRun, fold_name
 from ckb.catalog.limits import MAX_INSTANCES, MAX_NAME_LENGTH
 from ckb.catalog.parts import InvalidError, Parser, parse_algorithm, parser
 from ckb.catalog.problems import CatalogError, Place, Problem, quote, suggest
 from ckb.errors import CkbError
+from ckb.library import Factory
 from ckb.model import (
     Algorithm,
     Instance,
@@ -67,7 +69,9 @@ def vary(model: _M, /, **changes: object) -> _M:
     return _make(parser(type(model)), type(model).__name__, _overlay(model.model_dump(), changes))
 
 
-def validated(instances: Iterable[Instance]) -> tuple[Instance, ...]:
+def validated(
+    instances: Iterable[Instance], *, factories: Iterable[Factory] | None = None
+) -> tuple[Instance, ...]:
     """The instances sorted by name, after the checks that `load` makes.
 
     Raises CatalogError with every mistake.
@@ -75,7 +79,7 @@ def validated(instances: Iterable[Instance]) -> tuple[Instance, ...]:
     ordered = reconcile_policies(sorted(instances, key=lambda instance: instance.name))
     if not ordered:
         raise CkbError("there are no instances.")
-    problems = [*_name_problems(ordered), *_slot_problems(ordered)]
+    problems = [*_name_problems(ordered), *_slot_problems(ordered, FactoryCheck(factories))]
     problems += (
         Problem(
             Place(each.name, 0, found.path), found.message, found.remedy, found.rule, (each.name,)
@@ -109,7 +113,7 @@ def _name_problems(instances: Iterable[Instance]) -> Iterator[Problem]:
             yield Problem(Place(name), message, "Shorten it.")
 
 
-def _slot_problems(instances: Iterable[Instance]) -> Iterator[Problem]:
+def _slot_problems(instances: Iterable[Instance], factories: FactoryCheck) -> Iterator[Problem]:
     occupants: dict[tuple[str, Signature, int], str] = {}
     for each in instances:
         for index, slot in enumerate(each.factories):
@@ -117,6 +121,9 @@ def _slot_problems(instances: Iterable[Instance]) -> Iterator[Problem]:
                 parser(FactoryRun)(asdict(slot))
             except InvalidError as error:
                 yield from _problems(error, each.name, "factories", index)
+            else:
+                if mistake := factories.mistake(each, slot.function):
+                    yield from _problems(InvalidError([mistake]), each.name, "factories", index)
             key = (slot.function, each.signature, slot.position)
             if other := occupants.get(key):
                 message = f"Position {slot.position} of {slot.function} is taken by {other}."

@@ -4,15 +4,17 @@ import ast
 import difflib
 import gc
 import importlib
-import io
 import pkgutil
 import sys
+from contextlib import suppress
 from importlib import resources
+from typing import Any
 
 import click
 
 from ckb import __version__
 from ckb.cli import commands
+from ckb.cli.streams import guard_streams
 from ckb.errors import CkbError
 
 _MODULES = {each.name.rstrip("_"): each.name for each in pkgutil.iter_modules(commands.__path__)}
@@ -42,16 +44,43 @@ class _Ckb(click.Group):
         hint = f"Did you mean {guesses[0]}?" if guesses else f"Choose from {', '.join(_MODULES)}."
         raise click.UsageError(f"No such command {name!r}. {hint}", ctx)
 
+    def main(self, *args: Any, **options: Any) -> Any:  # noqa: ANN401
+        guard_streams()
+        try:
+            return super().main(*args, **options)
+        except OSError as error:  # From help, or from an error's own message.
+            _complain(error)
+            sys.exit(1)
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader, such as `head`, has had enough.
-        except (CkbError, OSError) as error:
-            from ckb.catalog import CatalogError
+        except (CkbError, OSError, MemoryError) as error:
+            _complain(error.with_traceback(None))
+            ctx.exit(ctx.params["bad_input_status"] if _blames_input(error) else 1)
 
-            click.echo(error if isinstance(error, CatalogError) else f"ckb: {error}", err=True)
-            ctx.exit(1)
+
+def _complain(error: Exception) -> None:
+    if isinstance(error, MemoryError):
+        message = "ckb: out of memory. Give it more, or a smaller input."
+    elif isinstance(error, OSError) and error.strerror:
+        message = f"ckb: {error.filename or 'failed'}: {error.strerror}."
+    else:
+        from ckb.catalog import CatalogError
+
+        message = str(error) if isinstance(error, CatalogError) else f"ckb: {error}"
+    with suppress(OSError):
+        click.echo(message, err=True)
+
+
+def _blames_input(error: BaseException) -> bool:
+    """Whether the same input would fail again, whatever the state of the machine."""
+    cause = error.__context__
+    if isinstance(cause, OSError | MemoryError):
+        return isinstance(cause, FileNotFoundError | IsADirectoryError)
+    return isinstance(error, CkbError)
 
 
 def _docstring(module: str) -> str | None:
@@ -64,9 +93,9 @@ def _docstring(module: str) -> str | None:
     cls=_Ckb, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
 )
 @click.version_option(__version__, prog_name="ckb")
-def main() -> None:
+# Bazel may remember that a catalog is bad, but a crash and an interrupt also exit with 1.
+@click.option("--bad-input-status", type=int, default=1, hidden=True)
+def main(bad_input_status: int) -> None:
     """Describe, validate and build AMD Composable Kernel convolutions."""
     # A run makes many small objects and keeps them, so frequent collections only cost time.
     gc.set_threshold(100_000)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,8 @@ class Selection:
     instances: tuple[Instance, ...]
     library: Callable[[], Library]
     files: tuple[Path, ...]
+    whole_library: bool
+    """Whether the instances are CK's library, with no file and no filter."""
 
     @property
     def factories(self) -> tuple[Factory, ...]:
@@ -145,10 +147,17 @@ def chooses_instances(command: Command, *, from_ck_by_default: bool = False) -> 
         if not files and not from_ck:
             raise click.UsageError("Name a catalog file, or give --from-ck.")
         library = functools.cache(lambda: read_ck_library(ck))
-        instances = _merge(load(files) if files else (), library().instances if from_ck else ())
-        command(selection=Selection(select(instances, wanted), library, files), **options)
+        own = load(files, factories=_factories(library) if ck else ()) if files else ()
+        instances = _merge(own, library().instances if from_ck else ())
+        whole = not files and wanted == Filter()
+        command(selection=Selection(select(instances, wanted), library, files, whole), **options)
 
     return _apply(_SOURCE_OPTIONS, run)
+
+
+def _factories(library: Callable[[], Library]) -> Iterator[Factory]:
+    """The tree is read only if these are asked for."""
+    yield from library().factories
 
 
 def _apply(decorators: list[Decorator], command: Command) -> Command:

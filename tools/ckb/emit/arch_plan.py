@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 from ckb.describe import Description
@@ -64,8 +65,7 @@ class ArchPlan:
         return {
             "name": instance.name,
             "arch": str(self.arch),
-            "kind": instance.algorithm.kind,
-            "direction": instance.signature.direction,
+            **_facts(instance),
             "usable": verdict.usable,
             "reason": verdict.reason,
         }
@@ -73,12 +73,7 @@ class ArchPlan:
     def _built(self, instance: Instance, source: ShardSource) -> dict[str, Any]:
         kind, signature = kind_of(instance), instance.signature
         return self._entry(instance) | {
-            "signature": signature.slug,
-            "spatial_dim": signature.spatial_dim,
-            "data_type": signature.data_type,
             "fp8_format": source.fp8,
-            "brief": Description(instance).brief(),
-            "ck_type": kind.cpp_type(instance),
             "factories": [asdict(slot) for slot in instance.factories],
             "shard": source.name,
             "linkage": {
@@ -87,3 +82,18 @@ class ArchPlan:
                 "signature": signature_literal(signature),
             },
         }
+
+
+@cache
+def _facts(instance: Instance) -> dict[str, Any]:
+    """What is the same on every arch."""
+    description, signature = Description(instance), instance.signature
+    return {
+        "kind": instance.algorithm.kind,
+        "direction": signature.direction,
+        "signature": signature.slug,
+        "spatial_dim": signature.spatial_dim,
+        "data_type": signature.data_type,
+        "brief": description.brief(),
+        "ck_type": description.cpp_type(),
+    }

@@ -13,6 +13,7 @@ from ckb.plan.shards import Shard
 Fp8Format = str | None
 """The format that a source is compiled for, or None if its types are the same for both."""
 
+_MOST_NAMED = 6
 _OWN_HEADERS = {"ckb": "@ckb//kernels/runtime:headers", "ckb/tile": "@ckb//kernels/tile"}
 
 
@@ -51,6 +52,17 @@ class ShardSource:
     def flags(self) -> list[str]:
         """What it adds to CK's compiler flags."""
         return [*_format_flags(self.fp8), *self.shard.kind.flags]
+
+    @property
+    def subject(self) -> str:
+        """What Bazel calls its actions. That is no part of their keys, so lines may move freely."""
+        names = [each.name for each in self.shard.instances]
+        text = ", ".join(names[:_MOST_NAMED])
+        if len(names) > _MOST_NAMED:
+            text += f" and {len(names) - _MOST_NAMED} more"
+        if entries := dict.fromkeys(each.origin for each in self.shard.instances if each.origin):
+            text += f" ({', '.join(entries)})"
+        return text if text.isprintable() else repr(text)[1:-1]
 
     @property
     def header_targets(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Renders this package's templates."""
 
 import json
+from functools import partial
 
 import jinja2
 
@@ -11,8 +12,8 @@ _ENVIRONMENT = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-# JSON's strings, and lists of them, are also Starlark's.
-_ENVIRONMENT.filters["quoted"] = json.dumps
+# JSON's strings, and lists of them, are also Starlark's. It has no \u escapes.
+_ENVIRONMENT.filters["quoted"] = partial(json.dumps, ensure_ascii=False)
 
 
 def render(template: str, **values: object) -> str:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from ckb.errors import CkbError
 
+_MAX_CHARACTERS = 8 * 2**20
+
 
 class Place(NamedTuple):
     """A line of a file."""
@@ -21,7 +23,11 @@ class Place(NamedTuple):
 
 def read_text(path: Path, wanted_by: Place | None = None) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        cause = f"cannot read {path}: {getattr(error, 'strerror', error)}"
+        with path.open(encoding="utf-8-sig", errors="replace") as stream:
+            text = stream.read(_MAX_CHARACTERS + 1)
+    except OSError as error:
+        cause = f"cannot read {path}: {error.strerror}"
         raise (wanted_by.error(cause) if wanted_by else CkbError(cause)) from error
+    if len(text) > _MAX_CHARACTERS:
+        raise CkbError(f"{path} is larger than the limit of {_MAX_CHARACTERS // 2**20} MiB.")
+    return text

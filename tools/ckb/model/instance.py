@@ -58,6 +58,8 @@ class Instance:
     factories: tuple[FactorySlot, ...] = ()
     policy: Policy = field(default=Policy.DEFAULT, compare=False)
     """What decides its archs when a caller names no policy. It leaves the instance the same."""
+    origin: str = field(default="", compare=False, repr=False)
+    """The catalog's entry that gives it, for messages."""
 
     def __post_init__(self) -> None:
         if not NAME.fullmatch(self.name):
