@@ -27,11 +27,12 @@ def guard_streams() -> None:
             stream = os.fdopen(number, "w" if number else "r", errors="replace", closefd=False)
             setattr(sys, name, stream)
             setattr(sys, f"__{name}__", stream)
-    if sys.stdout and sys.stdout is sys.__stdout__:
-        sys.stdout.flush()
-        raw = _StandardOutput(sys.stdout.fileno(), "w", closefd=False)
+    given = sys.stdout
+    if given is sys.__stdout__ and given is not None:
+        given.flush()
+        raw = _StandardOutput(given.fileno(), "w", closefd=False)
         sys.stdout = io.TextIOWrapper(
-            io.BufferedWriter(raw), sys.stdout.encoding, line_buffering=raw.isatty()
+            io.BufferedWriter(raw), given.encoding, line_buffering=raw.isatty()
         )
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
