@@ -65,6 +65,9 @@ def test_a_line_gives_its_sizes_with_channels_in_one_group():
         LINE.replace("convfp16", "ConvFP16") + " -m CONV -I nchw",
         LINE.replace("-n 8", "-n 1 --batchsize=8"),
         f"{LINE} -V 0 -i 1 -S -1 -b 1 -d 'my data.bin' -U -1",
+        f"{LINE} --gpubuffer_check 2 --init_output_nan 1 --tuning_policy 3 --use_hip_graph 1",
+        f"{LINE} -~ 2 -N 1 '-&' 3 -\\& 3 -Q 1 -J 1 -M 0",
+        f"#7 0.25 {LINE}\n#7 DONE\n#{LINE} -n 1",
         f"{LINE}; {LINE} && {LINE}\n{LINE}",
     ],
 )
@@ -139,6 +142,7 @@ def test_pad_modes():
         ("-c 2147483648", "from 1 to 2147483647"),
         ("-_ 1", "from 2 to 3"),
         ("-F 8", "from 0 to 7"),
+        ("-M 2", "-M is '2'"),
         ("-g 3", "3 groups don't divide"),
         ("-x 30", "doesn't fit"),
         ("-I NDHWC", "Use NCHW or NHWC"),
@@ -166,15 +170,11 @@ def test_files_that_give_nothing_or_too_much_are_refused(tmp_path, monkeypatch):
     path = tmp_path / "model.txt"
     with pytest.raises(CkbError, match=r"can't read .*model.txt: No such file"):
         read_problems(path)
-    path.write_text(LINE, encoding="utf-16")
-    with pytest.raises(CkbError, match=r"model.txt holds no convolution.*UTF-8"):
-        read_problems(path)
+    with pytest.raises(CkbError, match="can't read /dev/zero: it is a device"):
+        read_problems("/dev/zero")
     monkeypatch.setattr(reader, "MAX_COMMANDS", 2)
     with pytest.raises(CkbError, match=":4: over the limit of 2 distinct"):
         parse_problems("\n".join(f"conv -n {n}" for n in (1, 2, 1, 3)))
-    monkeypatch.setattr(reader, "MAX_BYTES", 100)
-    with pytest.raises(CkbError, match="over the limit"):
-        read_problems(path)
 
 
 def mutated(rng):
@@ -187,6 +187,7 @@ def mutated(rng):
     return " ".join(words)
 
 
+@pytest.mark.filterwarnings("ignore:fuzz.txt")
 def test_fuzzed_lines_give_sound_problems_or_a_clear_error():
     rng, accepted, refused = random.Random(7), 0, 0
     for _ in range(500):

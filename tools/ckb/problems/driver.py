@@ -39,6 +39,7 @@ _FLAGS = {
     "in_cast_type": ("U", "-1"),
     "wei_cast_type": ("R", "-1"),
     "out_cast_type": ("T", "-1"),
+    "math_type": ("M", "-1"),
     "tensor_vect": ("Z", "0"),
     "vector_length": ("L", "1"),
 } | {
@@ -55,27 +56,36 @@ _FLAGS = {
 }
 
 # These steer the driver's own run. MIOpen adds a bias in a kernel of its own.
-_IGNORED_FLAGS = {
+IGNORED_FLAGS = {
     "bias": "b",
     "dout_data": "D",
     "dump_output": "o",
     "gpualloc": "G",
+    "gpubuffer_check": "~",
     "in_bias": "a",
     "in_data": "d",
+    "init_output_nan": "N",
     "iter": "i",
     "pad_val": "r",
     "printconv": "P",
     "search": "s",
     "solution": "S",
     "time": "t",
+    "tuning_policy": "&",
+    "use_hip_graph": "Q",
     "verification_cache": "C",
     "verify": "V",
     "wall": "w",
     "weights": "e",
 }
 
-_LETTERS = {name: letter for name, (letter, _) in _FLAGS.items()} | _IGNORED_FLAGS
-_NAMES = {f"--{name}": name for name in _LETTERS} | {f"-{v}": k for k, v in _LETTERS.items()}
+_LETTERS = {name: letter for name, (letter, _) in _FLAGS.items()} | IGNORED_FLAGS
+NAMES = (
+    {f"--{name}": name for name in _LETTERS}
+    | {f"-{letter}": name for name, letter in _LETTERS.items()}
+    | {"-J": "use_hip_graph"}  # Its letter in some releases.
+)
+"""The flag that each spelling stands for."""
 
 _DIRECTION_BITS = {Direction.FORWARD: 1, Direction.BACKWARD_DATA: 2, Direction.BACKWARD_WEIGHT: 4}
 _TRANSPOSED = {
@@ -86,6 +96,9 @@ _TRANSPOSED = {
 _CAST_TYPES: Mapping[str, DataType | None] = {"-1": None} | {
     name: DataType(name) for name in ("fp32", "fp16", "bf16", "fp8", "bf8")
 }
+
+_ALLOWS_TF32 = {"0": True, "1": False, "-1": False}
+_WHOLE_NUMBER = re.compile(r"\+?[0-9]{1,20}")
 
 T = TypeVar("T")
 
@@ -98,23 +111,23 @@ class _Flags:
         rest = iter(words)
         for word in rest:
             flag, equals, value = word.partition("=")
-            if flag not in _NAMES:
+            if flag not in NAMES:
                 long_flags = [f"--{name}" for name in _LETTERS]
                 remedy = suggest(flag, long_flags) if flag.startswith("--") else ""
                 raise CkbError(f"{quote(flag)} is not a flag of MIOpenDriver's conv. {remedy}")
             found = value if equals else next(rest, None)
-            if found is None or found in _NAMES:
+            if found is None or found in NAMES:
                 raise CkbError(f"{flag} has no value.")
-            self._given[_NAMES[flag]] = flag, found
+            self._given[NAMES[flag]] = flag, found
 
     def _get(self, name: str) -> tuple[str, str]:
         return self._given.get(name) or (f"--{name}", _FLAGS[name][1])
 
     def number(self, name: str, least: int = 1, most: int = LARGEST_SIZE) -> int:
         flag, text = self._get(name)
-        if not (re.fullmatch(r"\+?[0-9]{1,20}", text) and least <= int(text) <= most):
+        if not (_WHOLE_NUMBER.fullmatch(text) and least <= (value := int(text)) <= most):
             raise CkbError(f"{flag} is {quote(text)}. Use a whole number from {least} to {most}.")
-        return int(text)
+        return value
 
     def sizes(self, name: str, dim: int, least: int = 1) -> Sizes:
         return tuple(self.number(f"{name}_{axis}", least) for axis in "dhw"[-dim:])
@@ -132,8 +145,10 @@ class _Format(NamedTuple):
     cast: DataType | None
 
 
-def problems_of(command: str, words: Sequence[str]) -> list[Problem]:
-    """One problem for each direction that the command runs."""
+def problems_of(
+    command: str, words: Sequence[str], place: str = "", *, logged: bool = False
+) -> list[Problem]:
+    """One problem for each direction that the command runs, or ran if MIOpen `logged` it."""
     if command.lower() not in COMMANDS:
         raise CkbError(
             f"MIOpenDriver has no command {quote(command)}. {suggest(command, COMMANDS)}"
@@ -143,8 +158,10 @@ def problems_of(command: str, words: Sequence[str]) -> list[Problem]:
         raise CkbError("CK has no kernels for vectorised layouts. Remove the line.")
     dim, mask = flags.number("spatial_dim", 2, 3), flags.number("forw", 0, 7)
     directions = [each for each, bit in _DIRECTION_BITS.items() if mask & bit or not mask]
-    shape, formats = _shape(flags, dim), _formats(flags, dim)
-    if flags.choice("mode", {"conv": False, "trans": True}):
+    transposed = flags.choice("mode", {"conv": False, "trans": True})
+    # MIOpen logs a side of the weight as -k. If the layer is transposed, that is one group's.
+    shape, formats = _shape(flags, dim, k_of_one_group=logged and transposed), _formats(flags, dim)
+    if transposed:
         shape, formats = _transposed(shape, flags.sizes("trans_output_pad", dim, 0)), formats[::-1]
         directions = [_TRANSPOSED[each] for each in directions]
     else:
@@ -157,12 +174,18 @@ def problems_of(command: str, words: Sequence[str]) -> list[Problem]:
             f"{by(shape.image)} with pads of {by(shape.pads)}."
         )
     data_type = COMMANDS[command.lower()]
-    return [Problem(_signature(each, dim, data_type, formats), shape) for each in directions]
+    plain_fp32 = data_type is DataType.FP32 and not any(each.cast for each in formats)
+    if flags.choice("math_type", _ALLOWS_TF32) and plain_fp32:
+        data_type = DataType.TF32
+    return [Problem(_signature(each, dim, data_type, formats), shape, place) for each in directions]
 
 
-def _shape(flags: _Flags, dim: int) -> Shape:
+def _shape(flags: _Flags, dim: int, *, k_of_one_group: bool) -> Shape:
     groups = max(flags.number("group_count", 0), 1)
-    channels = flags.number("in_channels"), flags.number("out_channels")
+    channels = (
+        flags.number("in_channels"),
+        flags.number("out_channels") * (groups if k_of_one_group else 1),
+    )
     if channels[0] % groups or channels[1] % groups:
         raise CkbError(
             f"{groups} groups don't divide {channels[0]} input and {channels[1]} output channels. "
