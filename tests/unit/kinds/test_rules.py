@@ -21,8 +21,46 @@ def k1(length, depth):
     return {f"{GEMM}.ak1": length, f"{GEMM}.bk1": length, f"{TILE}.k": depth}
 
 
+def dl_copy(operand, k0=2, lead=(), **fields):
+    """The threads of a dl sample each copy K0 x 1 x 2 x 2, one operand in a way of its own."""
+    edits = {TILE: {"m": 32, "n": 32, "k": 8 * k0}, "algorithm.thread_config.k1": 2}
+    edits |= {f"algorithm.thread_config.{axis}1_per_thread": 2 for axis in "mn"}
+    for each in "ab":
+        edits[f"algorithm.transfer.{each}.thread_slice_lengths"] = [*lead, k0, 1, 2, 2]
+        edits[f"algorithm.transfer.{each}.src_access_order"] = [1, 2, 0, *range(3, 4 + len(lead))]
+    return edits | {f"algorithm.transfer.{operand}.{name}": x for name, x in fields.items()}
+
+
+LOADS, STORES = "src_vector_tensor_lengths", "dst_vector_tensor_lengths"
+LOAD_ORDER = "src_vector_tensor_contiguous_dim_order"
+# Each of these compiles, passes CK's own checks, and computes something else.
+DL_COPIES = [
+    *(
+        ("vector-dimension", "fwd_dl", dl_copy(each, **fields), f"{each}.{list(fields)[-1]}")
+        for each in "ab"
+        for fields in (
+            {STORES: [2, 1, 1, 1]},
+            {STORES: [2, 1, 2, 2]},
+            {STORES: [1, 1, 2, 1]},
+            {LOADS: [2, 1, 1, 1]},
+            {LOADS: [2, 1, 1, 2], LOAD_ORDER: [3, 1, 2, 0]},
+        )
+    ),
+    *(
+        ("vector-dimension", "bwd_weight_dl", dl_copy(each, lead=[1], **{name: vector}), name)
+        for each, name, vector in (
+            ("a", LOADS, [1, 1, 1, 1, 2]),
+            ("a", LOADS, [1, 2, 1, 1, 2]),
+            ("a", STORES, [1, 2, 1, 1, 1]),
+            ("b", STORES, [1, 1, 1, 2, 1]),
+        )
+    ),
+    ("odd-sweep", "fwd_dl", dl_copy("b", 3, src_access_order=[0, 1, 2, 3]), "src_access_order"),
+]
+
 # The rule, the sample, the edits, and the end of the path at which the error is reported.
 EVERYWHERE = [
+    *DL_COPIES,
     ("access-order", "fwd_xdl", {f"{A}.src_access_order": [0, 1, 1]}, "src_access_order"),
     ("access-order", "bwd_weight_xdl", {f"{A}.src_access_order": [0, 1, 2]}, "src_access_order"),
     ("accumulator", "fwd_wmma", {"algorithm.accumulator_type": "int8"}, "accumulator_type"),
@@ -161,6 +199,13 @@ def test_an_arch_rule_holds_only_where_it_must(rule, sample, edits, fails, works
     assert check(instance) == []
     assert [each.rule for each in check_on(instance, parse_arch(fails).family)] == [rule]
     assert works is None or check_on(instance, parse_arch(works).family) == []
+
+
+@pytest.mark.parametrize("operand", "ab")
+def test_dl_vectors_may_span_dimensions_that_follow_one_another(operand):
+    edits = dl_copy(operand, **{LOADS: [2, 1, 1, 2], STORES: [1, 1, 2, 2]})
+
+    assert check(edited(SAMPLES["fwd_dl"], edits)) == []
 
 
 def test_an_error_has_the_numbers_and_a_way_out():

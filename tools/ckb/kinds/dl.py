@@ -1,6 +1,7 @@
 """The ops that use no matrix unit, only FMA and dot-product instructions."""
 
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 from math import prod
 from typing import Literal
 
@@ -171,8 +172,10 @@ def _operand_transfers(instance: Instance, algorithm: Dl) -> Iterator[Violation]
         yield from malformed
         if not malformed and block.tile_size.k % k1 == 0:
             yield from _coverage(path, transfer, tile, block.block_size)
-            # Backward weight reads B along N. Every other operand is read along K.
-            yield from _vectors(path, transfer, (-2,) if split_k and name == "b" else (-4, -1))
+            yield from _vector_widths(path, transfer)
+            yield from _loads(path, transfer, _contiguous_dims(name, split_k=split_k), tile)
+            yield from _stores(path, transfer, tile)
+            yield from _sweep(path, transfer)
 
 
 def _rank(path: str, name: str, values: Sequence[int], rank: int) -> Iterator[Violation]:
@@ -200,9 +203,7 @@ def _coverage(
         )
 
 
-def _vectors(
-    path: str, transfer: DlOperandTransfer, contiguous: Sequence[int]
-) -> Iterator[Violation]:
+def _vector_widths(path: str, transfer: DlOperandTransfer) -> Iterator[Violation]:
     piece = transfer.thread_slice_lengths
     for name in ("src_vector_tensor_lengths", "dst_vector_tensor_lengths"):
         vector = getattr(transfer, name)
@@ -214,14 +215,77 @@ def _vectors(
                 f"A thread can't copy its {by(piece)} in vectors of {by(vector)}.",
                 f"Use divisors of the slice whose product is {either(numbers.VECTOR_WIDTHS)}.",
             )
+
+
+def _contiguous_dims(operand: str, *, split_k: bool) -> tuple[int, ...]:
+    """The dimensions, slowest first, that are contiguous in memory and that CK loads along."""
+    if not split_k:
+        return 0, 3
+    # Backward weight's A is contiguous along M, but CK takes its vectors only along K.
+    return (3,) if operand == "b" else ()
+
+
+def _loads(
+    path: str, transfer: DlOperandTransfer, contiguous: Sequence[int], tile: Sequence[int]
+) -> Iterator[Violation]:
     vector = transfer.src_vector_tensor_lengths
-    if prod(vector) != prod(vector[dim] for dim in contiguous):
+    spanned = [dim for dim in transfer.src_vector_tensor_contiguous_dim_order if vector[dim] > 1]
+    if not _is_one_run(vector, tile, contiguous):
         yield violation(
             "vector-dimension",
             f"{path}.src_vector_tensor_lengths",
             f"A vector of {by(vector)} is not contiguous in memory, so CK would refuse every "
-            "problem.",
-            f"Use lengths over 1 only in dimension {either(len(piece) + d for d in contiguous)}.",
+            "problem or load other elements.",
+            _run_remedy(tile, contiguous),
+        )
+    elif spanned != sorted(spanned):
+        yield violation(
+            "vector-dimension",
+            f"{path}.src_vector_tensor_contiguous_dim_order",
+            "This order has K0 vary faster than K1, so CK would shuffle each vector's elements.",
+            "Put 0 before 3.",
+        )
+
+
+def _stores(path: str, transfer: DlOperandTransfer, tile: Sequence[int]) -> Iterator[Violation]:
+    vector, dims = transfer.dst_vector_tensor_lengths, range(len(tile))
+    if not _is_one_run(vector, tile, dims):
+        yield violation(
+            "vector-dimension",
+            f"{path}.dst_vector_tensor_lengths",
+            f"A vector of {by(vector)} is not contiguous in the {by(tile)} tile in LDS, so CK "
+            "would store its elements in the wrong places.",
+            _run_remedy(tile, [dim for dim in dims if tile[dim] > 1]),
+        )
+
+
+def _is_one_run(vector: Sequence[int], tile: Sequence[int], contiguous: Sequence[int]) -> bool:
+    inner = list(dropwhile(lambda dim: vector[dim] == 1, contiguous))
+    whole = all(vector[dim] == tile[dim] for dim in inner[1:])
+    return whole and prod(vector) == prod(vector[dim] for dim in inner)
+
+
+def _run_remedy(tile: Sequence[int], contiguous: Sequence[int]) -> str:
+    if not contiguous:
+        return "Use 1 in every dimension."
+    *outer, last = contiguous
+    remedy = f"Use a length over 1 only in dimension {last}"
+    if outer:
+        remedy += f". Dimension {outer[-1]} may have one too if that is the whole {tile[last]}"
+    return f"{remedy}."
+
+
+def _sweep(path: str, transfer: DlOperandTransfer) -> Iterator[Violation]:
+    """CK walks a slice to and fro, and miscounts the turns if the slowest loop is odd."""
+    piece, vector = transfer.thread_slice_lengths, transfer.src_vector_tensor_lengths
+    first, *others = (piece[dim] // vector[dim] for dim in transfer.src_access_order)
+    if first > 1 and first % 2 and prod(others) > 1:
+        yield violation(
+            "odd-sweep",
+            f"{path}.src_access_order",
+            f"A thread makes {first} steps in dimension {transfer.src_access_order[0]}. With an "
+            "odd number in the order's first dimension, CK loads the wrong elements.",
+            "Start the order with a dimension of 1 or an even number of steps.",
         )
 
 

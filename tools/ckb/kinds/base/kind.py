@@ -30,6 +30,7 @@ RuleName = Literal[
     "lds-layout",
     "matrix-unit",
     "merged-groups",
+    "odd-sweep",
     "operation-types",
     "pipeline",
     "shuffle",
