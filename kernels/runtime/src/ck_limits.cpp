@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <string_view>
+
+#include "ck_reach.hpp"
 
 namespace ckb {
 namespace {
@@ -36,10 +39,9 @@ bool shares_strides(const Operand& operand, const OperandView& view) {
                      });
 }
 
-}  // namespace
-
-std::string exceeded_ck_limit(const Signature& signature, const Convolution& conv,
-                              bool large_tensor) {
+std::string exceeded_device_op_limit(const index::Record& record, const Convolution& conv) {
+  const Signature& signature = *record.signature;
+  const std::string_view kind = record.kind;
   if (signature.direction == Direction::forward) {
     if (conv.split_k != 1) return "CK's forward ops have no split-K";
     if (!shares_strides(signature.input, conv.input) ||
@@ -57,10 +59,23 @@ std::string exceeded_ck_limit(const Signature& signature, const Convolution& con
     return "the input, the weight and the output must be packed as their layouts say";
   }
   if (!fits_32_bits(conv.weight) ||
-      !(large_tensor || (fits_32_bits(conv.input) && fits_32_bits(conv.output)))) {
+      !(kind == "large_tensor" || (fits_32_bits(conv.input) && fits_32_bits(conv.output)))) {
     return "a tensor has 2^31 elements or more";
   }
+  if (signature.direction == Direction::backward_weight && kind == "dl" &&
+      conv.input.lengths[2] % record.tiling.b_vector != 0) {
+    return "C is no multiple of the width of the input's loads, against which CK tests K";
+  }
   return "";
+}
+
+}  // namespace
+
+std::string exceeded_ck_limit(const index::Record& record, const Convolution& conv) {
+  if (std::string_view(record.kind) == "reference") return "";
+  // CK Tile has no `bind`, and checks the rest itself.
+  const std::string limit = record.bind != nullptr ? exceeded_device_op_limit(record, conv) : "";
+  return limit.empty() ? exceeded_reach(record, conv) : limit;
 }
 
 }  // namespace ckb

@@ -31,11 +31,7 @@ struct Request {
     if (!Instance(record).runs_on(device)) {
       return "it has kernels for " + std::string(record.archs) + ", but the device is " + device;
     }
-    if (record.bind != nullptr) {
-      const bool large_tensor = std::string_view(record.kind) == "large_tensor";
-      const std::string limit = exceeded_ck_limit(*record.signature, conv, large_tensor);
-      if (!limit.empty()) return limit;
-    }
+    if (const std::string limit = exceeded_ck_limit(record, conv); !limit.empty()) return limit;
     return operation->supports(conv) ? "" : "its op refuses it (CK_LOGGING=1 may make CK say why)";
   }
 
@@ -71,6 +67,7 @@ std::string_view Instance::brief() const { return record_->brief; }
 std::string_view Instance::ck_type() const { return record_->ck_type; }
 const Signature& Instance::signature() const { return *record_->signature; }
 Fp8Format Instance::fp8_format() const { return record_->fp8_format; }
+const Tiling& Instance::tiling() const { return record_->tiling; }
 std::vector<std::string_view> Instance::archs() const { return split(record_->archs, ' '); }
 std::string Instance::type_string() const { return make_operation(*record_)->type_string(); }
 

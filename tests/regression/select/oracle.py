@@ -1,4 +1,4 @@
-"""Asks CK's real IsSupportedArgument, from host passes alone, under the stand-in HIP runtime."""
+"""Asks the runtime and CK's real IsSupportedArgument, from host passes alone."""
 
 import os
 import subprocess
@@ -6,13 +6,14 @@ from collections import defaultdict
 from dataclasses import astuple
 from pathlib import Path
 
-from ckb.kinds import interface_type, kind_of, signature_literal
+from ckb.kinds import interface_type, kind_of, signature_literal, tiling
 from tests import stand_in
 from tests.support import toolchain
 
 HERE = Path(__file__).parent
 KERNELS = HERE.parents[2] / "kernels"
 INCLUDES = [f"-I{each}" for each in (HERE, KERNELS / "runtime/include", KERNELS / "tile/include")]
+_RUNTIME = ("ck_limits.cpp", "ck_pieces.cpp", "ck_reach.cpp", "resolve.cpp", "text.cpp")
 
 
 class Oracle:
@@ -23,9 +24,9 @@ class Oracle:
             source.write_text(_source(group))
             objects.append(_host_pass(source))
         self._program = folder / "probe"
-        runtime = [KERNELS / "runtime/src" / name for name in ("resolve.cpp", "text.cpp")]
+        runtime = [KERNELS / "runtime/src" / name for name in _RUNTIME]
         # With no IDs, each object defines the same __hip_cuid_.
-        flags = (*INCLUDES, "-Wl,--allow-multiple-definition")
+        flags = (*INCLUDES, f"-I{KERNELS}/runtime/src", "-Wl,--allow-multiple-definition")
         toolchain.link(HERE / "probe.cpp", *runtime, *objects, *flags, "-o", self._program)
 
     def accepts(self, pairs, arch):
@@ -60,13 +61,14 @@ def _source(instances):
         headers["ckb/bindings.hpp"] = None
     lines = [f'#include "{header}"' for header in (*headers, "probe.hpp")]
     for each in instances:
-        op = f"new {kind_of(each).cpp_type(each)}"
-        if not kind_of(each).native:
-            base = f"static_cast<ck::tensor_operation::device::BaseOperator*>({op})"
-            op = f"ckb::bind<{interface_type(each.signature)}>({base})"
+        kind, name = kind_of(each), each.name
+        base = "ckb::Operation" if kind.native else "ck::tensor_operation::device::BaseOperator"
+        op = f"static_cast<{base}*>(new {kind.cpp_type(each)})"
+        bind = "nullptr" if kind.native else f"ckb::bind<{interface_type(each.signature)}>"
+        facts = signature_literal(each.signature), f'"{kind.name}"', tiling(each).literal
+        subject = ", ".join([*facts, f"create_{name}", bind])
         # Not a lambda: in an initializer, clang takes some of CK's device code for host code.
-        name, subject = each.name, f"{signature_literal(each.signature)}, create_{each.name}"
-        lines.append(f"static ckb::Operation* create_{name}() {{ return {op}; }}")
+        lines.append(f"static void* create_{name}() {{ return {op}; }}")
         lines.append(f'static auto {name} = subjects().emplace("{name}", Subject{{{subject}}});')
     return "\n".join(lines)
 

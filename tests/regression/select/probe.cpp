@@ -1,9 +1,11 @@
-// Reads an instance's name and a problem from each line, and prints whether the op takes it.
+// Reads an instance's name and a problem from each line, and prints whether ckb and the op take it.
 #include "probe.hpp"
 
 #include <cstdio>
 #include <iostream>
 #include <memory>
+
+#include "ck_limits.hpp"
 
 // There is no device pass, since nothing is launched.
 extern "C" const char __hip_fatbin[1] = {};
@@ -22,7 +24,15 @@ int main() {
       sizes->resize(subject.signature.spatial_dim);
       for (auto& size : *sizes) std::cin >> size;
     }
-    const std::unique_ptr<ckb::Operation> operation(subject.create());
-    std::puts(operation->supports(ckb::resolve(subject.signature, arguments)) ? "yes" : "no");
+    const ckb::index::Record record{.kind = subject.kind,
+                                    .signature = &subject.signature,
+                                    .bind = subject.bind,
+                                    .tiling = subject.tiling};
+    const ckb::Convolution conv = ckb::resolve(subject.signature, arguments);
+    const std::unique_ptr<ckb::Operation> operation(
+        subject.bind ? subject.bind(subject.create())
+                     : static_cast<ckb::Operation*>(subject.create()));
+    const bool accepted = ckb::exceeded_ck_limit(record, conv).empty() && operation->supports(conv);
+    std::puts(accepted ? "yes" : "no");
   }
 }

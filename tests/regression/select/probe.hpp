@@ -5,10 +5,14 @@
 #include <string>
 
 #include "ckb/operation.hpp"
+#include "ckb/tiling.hpp"
 
 struct Subject {
   ckb::Signature signature;
-  ckb::Operation* (*create)();
+  const char* kind;
+  ckb::Tiling tiling;
+  void* (*create)();
+  ckb::Operation* (*bind)(void*);
 };
 
 inline std::map<std::string, Subject>& subjects() {

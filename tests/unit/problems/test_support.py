@@ -1,10 +1,12 @@
-"""Answers of CK's own IsSupportedArgument, which //tests/wide/select asks at length."""
+"""Answers of `Instance::supports`, which //tests/wide/select asks at length."""
+
+from dataclasses import replace
 
 import pytest
 
 from ckb.model.arch import parse_arch
 from ckb.problems import Shape, refusals
-from tests.support.samples import SAMPLES, edited
+from tests.support.samples import SAMPLES, edited, layouts
 
 
 @pytest.mark.parametrize(
@@ -23,3 +25,73 @@ def test_backward_weight_wmma_pads_channels_only_by_default(specialization, chan
     )
 
     assert [each.rule for each in refusals(instance, shape, parse_arch("gfx1100"))] == rules
+
+
+def square(batch, c, k, side, taps=1, pad=0, stride=1):
+    window = {
+        "filter": (taps,) * 2,
+        "strides": (stride,) * 2,
+        "dilations": (1, 1),
+        "pads": (pad,) * 2,
+    }
+    return Shape(
+        groups=1, batch=batch, input_channels=c, output_channels=k, image=(side, side), **window
+    )
+
+
+CHANNELS_FIRST = layouts("NGCHW GKYXC NGKHW")
+FP32 = {"signature.data_type": "fp32"}
+WIDE_AUXILIARY = {
+    "signature.data_type": "fp8",
+    "signature.output.operation": "conv_scale_add",
+    "signature.output.auxiliary": [{"data_type": "fp32"}],
+}
+# A sample, edits, a shape that CK accepts and gets wrong, words of the refusal, and a sound shape.
+BEYOND_REACH = [
+    *(
+        (name, {}, square(128, 8, 8, 1024), "overhang, the output", square(127, 8, 8, 1024))
+        for name in ("fwd_xdl", "fwd_large_tensor", "fwd_wmma", "fwd_dl")
+    ),
+    # Tiles that are full overhang nothing.
+    ("fwd_xdl", {}, square(64, 8, 16, 1024), "overhang, the output", square(32, 8, 32, 1024)),
+    # CK halves these batches.
+    ("fwd_xdl", FP32, square(128, 8, 8, 1024), "overhang, the output", square(126, 8, 8, 1024)),
+    ("fwd_tile", {}, square(2**27 - 1, 8, 8, 1), "overhang", square(2**27 - 17, 8, 8, 1)),
+    # The padding before the first row has negative offsets.
+    *(
+        (name, {}, square(32, 32, 8, 1024, 3, 1, 2), "overhang, the input", square(32, 32, 8, 1024))
+        for name in ("bwd_data_xdl", "bwd_data_wmma")
+    ),
+    # A weight of 0.6 GiB, in a tile of four times its rows.
+    *(
+        (name, {}, square(1, 5 * 2**24, 4, 1), "overhang, the weight", square(1, 2**24, 4, 1))
+        for name in ("bwd_weight_xdl", "bwd_weight_xdl_v3", "bwd_weight_dl")
+    ),
+    # The workspace is in FP32.
+    *(
+        (name, {}, square(1, 2**15, 20000, 1), "overhang, the weight", square(1, 2**14, 20000, 1))
+        for name in ("bwd_weight_two_stage", "bwd_weight_multi_d")
+    ),
+    ("fwd_xdl", CHANNELS_FIRST, square(1, 4, 4, 8192), "transposed", square(1, 4, 4, 4096)),
+    ("fwd_xdl", WIDE_AUXILIARY, square(17, 8, 32, 1024), "auxiliary", square(16, 8, 32, 1024)),
+]
+
+
+@pytest.mark.parametrize(("sample", "edits", "wrong", "words", "sound"), BEYOND_REACH)
+def test_no_tile_may_reach_past_2_gib(sample, edits, wrong, words, sound):
+    instance = edited(SAMPLES[sample], edits)
+    arch = parse_arch("gfx1100" if "wmma" in sample else "gfx942")
+
+    found = list(refusals(instance, wrong, arch))
+
+    assert {each.rule for each in found} == {"size"}
+    assert words in found[0].message
+    assert list(refusals(instance, sound, arch)) == []
+
+
+def test_large_tensor_may_cut_a_row_only_if_it_is_the_only_one():
+    def rules(rows):
+        shape = replace(square(1, 16, 16, 1, 3, 1), image=(rows, 3 * 2**25 // rows))
+        return {x.rule for x in refusals(SAMPLES["fwd_large_tensor"], shape, parse_arch("gfx942"))}
+
+    assert (rules(1), rules(2), rules(64)) == (set(), {"size"}, set())

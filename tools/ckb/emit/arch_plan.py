@@ -8,7 +8,7 @@ from typing import Any
 
 from ckb.describe import Description
 from ckb.emit.sources import ShardSource, bind_symbol, create_symbol, fp8_format
-from ckb.kinds import kind_of, signature_literal
+from ckb.kinds import kind_of, signature_literal, tiling
 from ckb.model import Instance
 from ckb.model.arch import Arch
 from ckb.plan.policy import Policy, decide
@@ -80,6 +80,7 @@ class ArchPlan:
                 "create": create_symbol(instance, source.fp8),
                 "bind": None if kind.native else bind_symbol(signature, source.fp8),
                 "signature": signature_literal(signature),
+                "tiling": tiling(instance).literal,
             },
         }
 

@@ -8,6 +8,7 @@ from ckb.errors import CkbError
 from ckb.kinds.base.interfaces import interface_header, interface_type, signature_from_interface
 from ckb.kinds.base.kind import Cost, Kind
 from ckb.kinds.base.native import signature_literal
+from ckb.kinds.base.tiling import tiling
 from ckb.model import Algorithm, Direction, Instance, Signature, Specialization
 from ckb.model.cpp import CppType
 
@@ -23,6 +24,7 @@ __all__ = [
     "kind_of",
     "signature_from_interface",
     "signature_literal",
+    "tiling",
 ]
 
 KINDS: tuple[Kind, ...] = tuple(

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ckb/signature.hpp"
+#include "ckb/tiling.hpp"
 
 namespace ckb {
 
@@ -28,6 +29,7 @@ struct Record {
   void* (*create)();
   /// Returns a new Operation that owns what `create` returned.
   Operation* (*bind)(void*);
+  Tiling tiling = {};
 };
 
 enum class Condition { always, only_gfx950, except_gfx950 };

@@ -10,6 +10,7 @@
 #include "ckb/device.hpp"
 #include "ckb/error.hpp"
 #include "ckb/signature.hpp"
+#include "ckb/tiling.hpp"
 
 namespace ckb {
 
@@ -29,6 +30,7 @@ class Instance {
   std::string_view ck_type() const;
   const Signature& signature() const;
   Fp8Format fp8_format() const;
+  const Tiling& tiling() const;
   /// The target IDs for which the package holds a real kernel.
   std::vector<std::string_view> archs() const;
   bool runs_on(std::string_view device) const;

@@ -63,7 +63,8 @@ struct Scenario {
 Scenario given(const Signature& signature, const Problem& problem,
                Fp8Format fp8_format = Fp8Format::none, std::uint32_t seed = 0);
 
-/// Small problems of different shapes that the instance supports on the current device.
+/// Small problems that the instance supports on the current device. They follow from its tiling:
+/// they fill a tile, overhang it, and take the main loop through each of its forms.
 std::vector<Problem> supported_problems(const Instance& instance);
 
 // When

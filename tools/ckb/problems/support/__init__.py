@@ -1,4 +1,4 @@
-"""A model of CK's `IsSupportedArgument`, for packed tensors and no split-K.
+"""A model of `Instance::supports`, for packed tensors and no split-K.
 
 It asks only about the shape. Whether an instance suits an arch is the plan's question.
 """
@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from ckb.model import Direction, Instance
 from ckb.model.arch import Arch
 from ckb.problems.problem import Shape
-from ckb.problems.support import filters, gemms, pieces, tile, vectors
+from ckb.problems.support import filters, gemms, pieces, reach, tile, vectors
 from ckb.problems.support.case import Case, Check, Refusal
 
 __all__ = ["CHECKS", "Refusal", "refusals"]
@@ -20,7 +20,7 @@ _PLAIN = (*_CK, vectors.along_channels)
 _ONE_GEMM = gemms.gridwise(pieces.whole)
 _TRANSPOSES = (vectors.transposing_kernels, pieces.transposed_copies)
 
-CHECKS: Mapping[tuple[Direction, str], tuple[Check, ...]] = {
+_OWN_CHECKS: Mapping[tuple[Direction, str], tuple[Check, ...]] = {
     (_FORWARD, "xdl"): (
         *_CK,
         filters.merged_groups,
@@ -56,6 +56,16 @@ CHECKS: Mapping[tuple[Direction, str], tuple[Check, ...]] = {
         (each, "tile"): (filters.specialization, vectors.along_channels, tile.limits)
         for each in Direction
     },
+}
+_CUTS = {
+    (_FORWARD, "xdl"): pieces.by_batch,
+    (_FORWARD, "xdl_v3"): pieces.by_batch,
+    (_FORWARD, "large_tensor"): pieces.by_image,
+    (_DATA, "xdl"): pieces.by_batch,
+}
+
+CHECKS: Mapping[tuple[Direction, str], tuple[Check, ...]] = {
+    **{key: (*own, reach.tiles(_CUTS.get(key, pieces.whole))) for key, own in _OWN_CHECKS.items()},
     **{(each, "reference"): () for each in Direction},
 }
 

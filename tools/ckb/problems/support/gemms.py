@@ -101,16 +101,17 @@ def _gemms(case: Case, piece: Piece) -> list[Gemm]:
     # Each phase gets its share of the filter's taps, rounded up or down.
     rows, taps = piece.batch, []
     for axis, count in enumerate(phases(shape)):
-        rows *= _phase_length(shape, axis, count)
+        rows *= len(phase_rows(shape, axis, count))
         taps.append({ceil_div(shape.filter[axis], count), shape.filter[axis] // count} - {0})
     return [Gemm(rows, c, k * prod(each)) for each in product(*taps)]
 
 
-def _phase_length(shape: Shape, axis: int, count: int) -> int:
+def phase_rows(shape: Shape, axis: int, count: int) -> range:
+    """The rows that each of an axis's `count` GEMMs has, counted in strides from the padding."""
     stride, pad = shape.strides[axis], shape.pads[axis]
     reached = shape.output[axis] + ceil_div(shape.reach[axis] - 1, stride)
     begin = max(pad - shape.dilations[axis] * (count - 1), 0) // stride
-    return min(reached, ceil_div(pad + shape.image[axis] - 1, stride) + 1) - begin
+    return range(begin, min(reached, ceil_div(pad + shape.image[axis] - 1, stride) + 1))
 
 
 def _whole_tiles(case: Case, gemm: Gemm, axes: str) -> Iterator[Refusal]:

@@ -6,10 +6,10 @@ from functools import lru_cache
 from math import isqrt
 from typing import NamedTuple
 
+from ckb.kinds.base.tiling import transposes
 from ckb.model import Operand
 from ckb.problems.problem import Shape, Sizes, packed_layout
 from ckb.problems.support.case import Case, Refusal, ceil_div
-from ckb.problems.support.vectors import transposes
 
 TWO_GB = 2**31
 _MOST_CUTS = 15

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from math import prod
 
+from ckb.kinds.base.tiling import skips_transpose, transposes
 from ckb.kinds.base.widths import widths
-from ckb.kinds.rules.signature import channels_first
-from ckb.model import Direction, Instance, Specialization
+from ckb.model import Direction
 from ckb.problems.support.case import Case, Refusal, multiple
 
 _ACCESSES = ("loads", "loads", "stores")
@@ -37,25 +37,10 @@ def along_filter_rows(case: Case) -> Iterator[Refusal]:
 
 
 def along_output_channels(case: Case) -> Iterator[Refusal]:
-    """The backward-weight dl kind tests K, not C, against its loads of the input."""
-    a, _, e = _channels(case)
-    return _along(case, a, a, e)
-
-
-def skips_transpose(instance: Instance) -> bool:
-    """Whether the GEMM works on channels-first tensors as they are."""
-    return (
-        channels_first(instance)
-        and instance.signature.direction is not Direction.BACKWARD_WEIGHT
-        and instance.specialization is Specialization.FILTER_1X1_STRIDE1_PAD0
-        and getattr(instance.algorithm, "num_groups_to_merge", 1) == 1
-        and instance.algorithm.transfer.a.lds_transfer.src_vector_dim == 1  # type: ignore[attr-defined]
-    )
-
-
-def transposes(instance: Instance) -> bool:
-    """Whether further kernels make channels-last copies for the GEMM."""
-    return channels_first(instance) and not skips_transpose(instance)
+    """The backward-weight dl kind tests K against its loads of the input, and ckb tests C."""
+    a, b, e = _channels(case)
+    yield from _along(case, a, b, e)
+    yield from _along(case, None, a, None)
 
 
 def transposing_kernels(case: Case) -> Iterator[Refusal]:

@@ -1,0 +1,21 @@
+// How an instance divides its work.
+#pragma once
+
+namespace ckb {
+
+/// A convolution is a GEMM, E = A x B, of which each workgroup computes one tile.
+struct Tiling {
+  int m = 1;
+  int n = 1;
+  /// One step of the main loop.
+  int k = 1;
+  /// The elements in each access to global memory.
+  int a_vector = 1;
+  int b_vector = 1;
+  int e_vector = 1;
+  int merged_groups = 1;
+  /// Whether further kernels make channels-last copies for the GEMM.
+  bool transposes = false;
+};
+
+}  // namespace ckb
