@@ -7,6 +7,7 @@ import yaml
 
 import ckb
 from ckb.catalog import factories, limits
+from ckb.catalog.notation import read_op
 from ckb.model.arch import PROCESSORS, why_unsupported
 from tests.support.catalogs import run_ckb
 
@@ -35,6 +36,12 @@ def test_the_archs_are_those_that_ck_knows(ck_root):
     assert {name for name in named if not why_unsupported(name)} == PROCESSORS.keys()
     assert all(f"defined(__{name}__)" in device for name in PROCESSORS)
     assert not any(name in host + device for name in ("gfx1033", "gfx1153", "gfx1250"))
+
+
+def test_every_instance_string_reads_back(library):
+    for each in library.instances:
+        parts = read_op(ckb.Description(each).instance_string(), each.name)
+        assert parts == (each.signature, each.algorithm, each.specialization), each.name
 
 
 def test_list_has_every_instance(library, ck_root):

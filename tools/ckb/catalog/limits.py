@@ -1,6 +1,8 @@
 """What one catalog may hold. Each limit is several times what CK's whole library needs."""
 
 MAX_BYTES = 8 * 2**20
+MAX_LIST_BYTES = 32 * 2**20
+"""Of a list of instance strings, which says all of each instance."""
 MAX_DEPTH = 32
 MAX_VALUES = 1_000_000
 """Keys, scalars, lists and maps in a file, with each alias counted as what it stands for."""

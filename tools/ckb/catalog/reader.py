@@ -103,7 +103,10 @@ class _Reader:
             message = (
                 f"Expected a map, but this is {quote(data)}." if data else "The catalog is empty."
             )
-            self._report((), message, "It needs version, signatures, algorithms and instances.")
+            remedy = "It needs version, signatures, algorithms and instances."
+            if isinstance(data, str) and "<" in data:
+                remedy = "`ckb import` makes a catalog of a list of instance strings."
+            self._report((), message, remedy)
             return False
         version = _version(data.get("version"))
         if version > VERSION:

@@ -130,7 +130,12 @@ def target_options(command: Command) -> Command:
     return _apply([*_ARCH_OPTIONS, _policy_option()], command)
 
 
-def chooses_instances(command: Command, *, from_ck_by_default: bool = False) -> Command:
+def chooses_instances(
+    command: Command,
+    *,
+    from_ck_by_default: bool = False,
+    read: Callable[..., Iterable[Instance]] = load,
+) -> Command:
     """Give a command `selection: Selection`, from files, CK's library and filters."""
 
     @functools.wraps(command)
@@ -147,7 +152,7 @@ def chooses_instances(command: Command, *, from_ck_by_default: bool = False) -> 
         if not files and not from_ck:
             raise click.UsageError("Name a catalog file, or give --from-ck.")
         library = functools.cache(lambda: read_ck_library(ck))
-        own = load(files, factories=_factories(library) if ck else ()) if files else ()
+        own = read(files, factories=_factories(library) if ck else ()) if files else ()
         instances = _merge(own, library().instances if from_ck else ())
         whole = not files and wanted == Filter()
         command(selection=Selection(select(instances, wanted), library, files, whole), **options)

@@ -1,0 +1,133 @@
+"""From an instance string or a C++ type back to what it stands for."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from ckb.catalog.objects import make_algorithm, make_signature
+from ckb.errors import CkbError
+from ckb.kinds import KINDS, Kind, from_cpp
+from ckb.model import Algorithm, DataType, Direction, Layout, Operation, Signature, Specialization
+from ckb.model.cpp import CppType
+
+Parts = tuple[Signature, Algorithm, Specialization]
+
+_KINDS = {kind.template.unqualified: kind for kind in KINDS}
+_AS_CPP = {"Seq(": "Sequence<", "Tuple(": "Tuple<", ")": ">", "EmptyTuple": "Tuple<>"}
+_BRIEF_TOKEN = re.compile("|".join(map(re.escape, _AS_CPP)))
+_COMBINED = {Operation.SCALE_SCALE_PASS: "PassThrough", Operation.SCALE_SCALE_RELU: "Relu"}
+
+_LATER_BACKWARD_DATA = "DeviceGroupedConvBwdDataMultipleD_Xdl_CShuffle"
+# Later CKs add parameters to these ops. At these values, the op is the pinned CK's.
+_LATER_PARAMETERS: dict[str, dict[str, tuple[str, ...]]] = {
+    "DeviceGroupedConvFwdMultipleABD_Xdl_CShuffle_V3": {"NumGroupsToMerge": ("1",)},
+    "DeviceGroupedConvBwdWeight_Xdl_CShuffleV3": {
+        "DirectLoad": ("0", "false"),
+        "NumGroupsToMerge": ("1",),
+    },
+}
+
+
+def _any_of(words: type[DataType | Layout | Operation]) -> str:
+    return "|".join(sorted((each.lower() for each in words), key=len, reverse=True))
+
+
+_TYPE, _LAYOUT = _any_of(DataType), _any_of(Layout)
+_SLUG = re.compile(
+    rf"(fwd|bwd_data|bwd_weight)_?([123])d((?:_(?:{_TYPE}))+)(?:_as((?:_(?:{_TYPE}))+))?"
+    rf"((?:_(?:{_LAYOUT}))+)(?:_({_any_of(Operation)}))?"
+)
+
+
+def read_op(text: str, name: str = "") -> Parts:
+    """Read either notation. The instance's name tells what its string leaves out."""
+    op, is_brief = text.partition("<")[0].rpartition("::")[2], "::" not in text
+    kind = _KINDS.get(f"{op}_v1" if op == _LATER_BACKWARD_DATA else op)
+    if kind is None:
+        raise CkbError(f"{op} is not an op that ckb has a kind for.")
+    if "BlkSize:" in text:
+        raise CkbError(f"This string has too few of the parameters of {op} to tell the instance.")
+    if kind.name == "reference":
+        signature = _signature_named(text.partition("<")[2].removesuffix(">"))
+        return signature, make_algorithm(kind.name), Specialization.DEFAULT
+    if is_brief:
+        text = _BRIEF_TOKEN.sub(lambda match: _AS_CPP[match[0]], _spell_out_combined(text, name))
+    node, count = CppType.parse(text), len(kind.template.parameters)
+    node = _without_later_parameters(node, count)
+    # An instance string states every argument, so CK's defaults must not hide a lost one.
+    if (is_brief or kind.native or op == _LATER_BACKWARD_DATA) and len(node.args) != count:
+        raise CkbError(f"{op} takes {count} arguments, but this has {len(node.args)}.")
+    if kind.native:
+        return _channels_last_op(kind, node)
+    return from_cpp(_backward_data(kind, node) if op == _LATER_BACKWARD_DATA else node)
+
+
+def _spell_out_combined(text: str, name: str) -> str:
+    if "UnaryCombinedOp" not in text:
+        return text
+    for operation, last in _COMBINED.items():
+        if operation in name:
+            return text.replace("UnaryCombinedOp", f"UnaryCombinedOp<Scale,Scale,{last}>")
+    raise CkbError(f"UnaryCombinedOp may be {' or '.join(_COMBINED)}. Give the C++ type.")
+
+
+def _without_later_parameters(node: CppType, count: int) -> CppType:
+    later = _LATER_PARAMETERS.get(node.unqualified, {})
+    for (parameter, usual), argument in zip(later.items(), node.args[count:], strict=False):
+        if argument.name not in usual:
+            raise CkbError(f"{parameter} is {argument}, but the pinned CK's op has no such choice.")
+    return node._replace(args=node.args[:count] + node.args[count + len(later) :])
+
+
+def _backward_data(kind: Kind, node: CppType) -> CppType:
+    """Later CKs print no `_v1` and no shuffle type, and print the prefetch stages twice."""
+    names, args = [each.name for each in kind.template.parameters], list(node.args)
+    args.insert(names.index("CShuffleDataType"), args[names.index("EDataType") - 1])
+    del args[names.index("LoopSched")]
+    return CppType(kind.template.unqualified, tuple(args))
+
+
+def _channels_last_op(kind: Kind, node: CppType) -> Parts:
+    """One of ckb's own templates, which have no parameter for a layout."""
+    tree: dict[str, Any] = {}
+    for parameter, argument in zip(kind.template.parameters, node.args, strict=True):
+        *parents, leaf = parameter.sources[0].split(".")
+        branch = tree
+        for key in parents:
+            branch = branch.setdefault(key, {})
+        try:
+            branch[leaf] = parameter.syntax.read(argument)
+        except ValueError as error:
+            raise CkbError(f"{parameter.name} is {argument}, but {error}.") from None
+    dim = tree["signature"]["spatial_dim"]
+    tensors = _tensors(dim, [f"N{'DHW'[-dim:]}GC"])
+    algorithm = make_algorithm(kind.name, **tree["algorithm"])
+    return make_signature(**tree["signature"], **tensors), algorithm, tree["specialization"]
+
+
+def _tensors(dim: int, layouts: list[str]) -> dict[str, dict[str, Any]]:
+    """The image's layout comes first. Those of the weight and the output go unsaid if usual."""
+    image, *others = map(str.upper, layouts)
+    weight = next((each for each in others if "X" in each), f"GK{'ZYX'[-dim:]}C")
+    output = next((each for each in others if "X" not in each), image.replace("C", "K"))
+    return {"input": {"layout": image}, "weight": {"layout": weight}, "output": {"layout": output}}
+
+
+def _signature_named(slug: str) -> Signature:
+    if match := _SLUG.fullmatch(slug):
+        direction, dim, stored, computed, layouts, operation = match.groups("")
+        tensors = _tensors(int(dim), re.findall(_LAYOUT, layouts))
+        types = stored.split("_")[1:]
+        for tensor, data_type in zip(tensors.values(), types, strict=False):
+            tensor["data_type"] = None if len(types) == 1 else data_type
+        roles = Direction(direction).gemm_roles
+        for role, compute_type in zip(roles, computed.split("_")[1:], strict=False):
+            tensors[role]["compute_type"] = compute_type
+        tensors[roles[2]]["operation"] = operation or Operation.PASS_THROUGH
+        with suppress(CkbError):
+            found = make_signature(
+                direction=direction, spatial_dim=int(dim), data_type=types[0], **tensors
+            )
+            if found.slug == slug:
+                return found
+    raise CkbError("ckb can't tell this reference instance's signature. Import its catalog.")
