@@ -10,6 +10,8 @@ load(":shard.bzl", "ckb_instance")
 
 visibility("//rules/...")
 
+_SELF_TEST = [Label("//kernels/runtime:hip_loader"), Label("//kernels/runtime:self_test")]
+
 def _declare_cc_library(library, cc_library, common):
     native.filegroup(name = library + ".archive", srcs = [library], output_group = "archive", **common)
     ckb_headers(name = library + ".include", library = library, **common)
@@ -20,6 +22,7 @@ def _declare_cc_library(library, cc_library, common):
         hdrs = [library + ".include"],
         defines = ["__HIP_PLATFORM_AMD__"],
         includes = [library + ".include"],
+        linkopts = ["-ldl"],
         **common
     )
 
@@ -47,7 +50,7 @@ def declare_targets(archs, in_catalog, prefix = "", cc_library = None, **common)
             continue
         ckb_library(name = library, deps = [in_catalog("//{}:kernels".format(arch.label))], **common)
         ckb_package(name = package, library = library, folder = "ckb-" + library, **common)
-        hip_binary(name = library + ".self_test", deps = [Label("//kernels/runtime:self_test"), library], **common)
+        hip_binary(name = library + ".self_test", deps = _SELF_TEST + [library], toolchain_runtime = False, **common)
         if cc_library:
             _declare_cc_library(library, cc_library, common)
         libraries.append(library)

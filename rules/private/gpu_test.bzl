@@ -4,6 +4,9 @@ load(":archs.bzl", "processor_of")
 
 visibility("//rules/...")
 
+# These say where the machine's HIP runtime is, and Bazel would hide them from a test.
+_RUNTIME_VARIABLES = ["CKB_HIP_RUNTIME", "CONDA_PREFIX", "LD_LIBRARY_PATH", "PYTHONPATH", "ROCM_PATH", "VIRTUAL_ENV"]
+
 def _string_list_flag_impl(_ctx):
     return []
 
@@ -13,7 +16,10 @@ def _instance_test_impl(ctx):
     script = ctx.actions.declare_file(ctx.label.name + ".sh")
     ctx.actions.write(script, '#!/bin/sh\nexec {} "$@"\n'.format(ctx.executable.self_test.short_path), is_executable = True)
     runfiles = ctx.runfiles([ctx.executable.self_test]).merge(ctx.attr.self_test[DefaultInfo].default_runfiles)
-    return [DefaultInfo(executable = script, runfiles = runfiles)]
+    return [
+        DefaultInfo(executable = script, runfiles = runfiles),
+        RunEnvironmentInfo(inherited_environment = _RUNTIME_VARIABLES),
+    ]
 
 _instance_test = rule(
     implementation = _instance_test_impl,

@@ -60,16 +60,23 @@ def _hip_binary_impl(ctx):
     toolchain = ctx.toolchains[TOOLCHAIN_TYPE]
     output = ctx.actions.declare_file(ctx.label.name)
     linkopts = [ctx.expand_location(flag, ctx.attr.linker_inputs) for flag in ctx.attr.linkopts]
-    linkopts += _runtime_search_path(output, toolchain.hip_runtime)
+    runfiles = None
+    if ctx.attr.toolchain_runtime:
+        linkopts += [toolchain.hip_runtime.path] + _runtime_search_path(output, toolchain.hip_runtime)
+        runfiles = ctx.runfiles(transitive_files = toolchain.runtime_files)
     link(ctx, output, _compile_sources(ctx)[1].objects, linkopts, ctx.files.linker_inputs)
-    return [DefaultInfo(executable = output, runfiles = ctx.runfiles(transitive_files = toolchain.runtime_files))]
+    return [DefaultInfo(executable = output, runfiles = runfiles)]
 
 hip_binary = rule(
     implementation = _hip_binary_impl,
-    doc = "A program or, with `-shared`, a shared library. It runs on the toolchain's HIP runtime.",
+    doc = "A program or, with `-shared`, a shared library.",
     attrs = _ATTRS | {
         "linker_inputs": attr.label_list(allow_files = True, doc = "Files that `linkopts` name."),
         "linkopts": attr.string_list(doc = "Further linker flags, in which $(location) is expanded."),
+        "toolchain_runtime": attr.bool(
+            default = True,
+            doc = "Whether it runs on the toolchain's HIP. For the machine's, depend on //kernels/runtime:hip_loader.",
+        ),
     },
     executable = True,
     toolchains = [TOOLCHAIN_TYPE],

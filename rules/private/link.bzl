@@ -30,7 +30,7 @@ def archive(ctx, output, objects):
     return output
 
 def link(ctx, output, objects, linkopts = [], inputs = []):
-    """Links objects with the HIP runtime, if they use it.
+    """Links objects, which must leave no symbol undefined.
 
     Args:
       ctx: A rule context with the toolchain.
@@ -47,7 +47,7 @@ def link(ctx, output, objects, linkopts = [], inputs = []):
     args.add_all(hermetic_flags(toolchain))
     args.add_all(["--ld-path=" + toolchain.llvm["ld.lld"].path, "--rtlib=libgcc", "--unwindlib=libgcc", "-pthread"])
     args.add_all(["-Wl,--whole-archive"]).add_all(objects).add("-Wl,--no-whole-archive")
-    args.add_all(["-Wl,--as-needed,--allow-shlib-undefined,--enable-new-dtags,-z,defs", toolchain.hip_runtime, "-ldl"])
+    args.add_all(["-Wl,--as-needed,--allow-shlib-undefined,--enable-new-dtags,-z,defs", "-ldl"])
     args.add_all(linkopts + ["-o", output])
     ctx.actions.run(
         executable = toolchain.llvm["clang++"],

@@ -1,7 +1,7 @@
 """A library as an archive that other build systems can use."""
 
 load(":compile.bzl", "CK_ATTRS", "CK_INCLUDE_FOLDERS")
-load(":link.bzl", "link")
+load(":link.bzl", "archive", "link")
 load(":providers.bzl", "CkbLibraryInfo", "HostCodeInfo")
 load(":python.bzl", "ACTION_ATTRS", "action_args", "run_action")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
@@ -30,19 +30,22 @@ def _ckb_package_impl(ctx):
     shared = link(
         ctx,
         ctx.actions.declare_file(ctx.label.name + ".files/libckb.so"),
-        depset([library.archive]),
+        depset([library.archive] + ctx.files._hip_loader),
         ["-shared", "-Wl,-soname,libckb.so", "-s"],
     )
+    loader = archive(ctx, ctx.actions.declare_file(ctx.label.name + ".files/libamdhip64.a"), ctx.attr._hip_loader.files)
     self_test = link(
         ctx,
         ctx.actions.declare_file(ctx.label.name + ".files/ckb-self-test"),
         depset(ctx.files._self_test + [shared]),
-        ["-Wl,-rpath,$ORIGIN/../lib", "-s"],
+        ["-Wl,-rpath,$ORIGIN/../lib", "-s", loader.path],
+        [loader],
     )
     folder = ctx.attr.folder or ctx.label.name
     tarball = ctx.actions.declare_file(folder + ".tar.gz")
     files = {
         "bin/ckb-self-test": self_test,
+        "lib/ckb/libamdhip64.a": loader,
         "lib/libckb.a": library.archive,
         "lib/libckb.so": shared,
         "share/licenses/composable_kernel/LICENSE": ctx.file._ck_licence,
@@ -69,6 +72,7 @@ ckb_package = rule(
     doc = "A reproducible .tar.gz with a library, its headers, CMake and pkg-config files and a self-test.",
     attrs = _LIBRARY_ATTRS | {
         "folder": attr.string(doc = "The name of the archive and of its top folder. By default, `name`."),
+        "_hip_loader": attr.label(default = "//kernels/runtime:hip_loader"),
         "_self_test": attr.label(default = "//kernels/runtime:self_test"),
     },
     toolchains = [TOOLCHAIN_TYPE],

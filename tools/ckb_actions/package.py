@@ -21,6 +21,7 @@ def build_system_files(manifest: dict[str, Any]) -> dict[str, bytes]:
     """The CMake and pkg-config files. CK's own package name is claimed only by a drop-in."""
     # `pkg-config --static` would not make the linker prefer libckb.a to libckb.so beside it.
     texts = {
+        "lib/cmake/ckb/hip-runtime.cmake": render("hip-runtime.cmake"),
         "lib/pkgconfig/ckb.pc": render("ckb.pc", static=False, **manifest),
         "lib/pkgconfig/ckb-static.pc": render("ckb.pc", static=True, **manifest),
     }

@@ -1,5 +1,6 @@
 #include "ckb/device.hpp"
 
+#include <dlfcn.h>
 #include <hip/hip_runtime_api.h>
 
 #include <algorithm>
@@ -7,17 +8,30 @@
 #include "split.hpp"
 
 namespace ckb {
+namespace {
+
+std::string explain_no_device(hipError_t status) {
+  // This is how the HIP loader reports that it found no runtime.
+  if (status == hipErrorSharedObjectInitFailed) return hipGetErrorString(status);
+  const char* name = hipGetErrorName(status);
+  std::string message = std::string("no AMD GPU is available: HIP reports ") + name +
+                        ". Check that the machine has one, that you may open /dev/kfd, and that "
+                        "HIP_VISIBLE_DEVICES does not hide it.";
+  // The error's name is a constant of the runtime that gave it.
+  if (Dl_info runtime{}; dladdr(name, &runtime)) {
+    message += std::string(" The HIP runtime is ") + runtime.dli_fname + '.';
+  }
+  return message;
+}
+
+}  // namespace
 
 std::string device_arch() {
   int device = 0;
   hipDeviceProp_t properties{};
   hipError_t status = hipGetDevice(&device);
   if (status == hipSuccess) status = hipGetDeviceProperties(&properties, device);
-  if (status != hipSuccess) {
-    throw NoDevice(std::string("no AMD GPU is available: HIP reports ") + hipGetErrorName(status) +
-                   ". Check that the machine has one, that you may open /dev/kfd, and that "
-                   "HIP_VISIBLE_DEVICES does not hide it.");
-  }
+  if (status != hipSuccess) throw NoDevice(explain_no_device(status));
   return properties.gcnArchName;
 }
 

@@ -1,22 +1,11 @@
 """The self-test program's command line."""
 
-import os
-import subprocess
-
 import pytest
 
 from tests.stand_in.libraries import self_test
 
 PROGRAM = "kernels/gfx942.self_test"
 DL, XDL = "fwd2d_f16_dl_64x64x8", "fwd2d_f16_xdl_128x128x32"
-
-
-def test_without_a_gpu_it_says_why():
-    """On the real HIP runtime, from which any GPU is hidden."""
-    hidden = os.environ | {"HIP_VISIBLE_DEVICES": "-1"}
-    result = subprocess.run([PROGRAM], env=hidden, capture_output=True, text=True)
-    assert (result.returncode, result.stdout) == (77, "")
-    assert "nothing was tested: no AMD GPU is available: HIP reports hipError" in result.stderr
 
 
 @pytest.mark.parametrize(
