@@ -1,5 +1,8 @@
 import gzip
 import json
+import os
+import subprocess
+import sys
 import tarfile
 
 import pytest
@@ -80,3 +83,49 @@ def test_a_manifest_past_the_limit_is_refused_unread(tmp_path):
     (tmp_path / "p.tar.gz").write_bytes(gzip.compress(member.tobuf()))
     with pytest.raises(ckb.CkbError, match="limit of 4 GiB"):
         ckb.read_manifest(tmp_path / "p.tar.gz")
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("cat /dev/zero", "is not a manifest"),
+        ("cat /dev/urandom", "Give a package"),
+        ("yes", "stdin:1: this is not JSON"),
+        ("yes ''", "this is not JSON"),
+        ("yes {", "stdin:2: this is not JSON"),
+        ("yes {}", "stdin:2: this is not JSON"),
+        ("gzip -1 </dev/zero", "has no manifest.json"),
+        ("""echo '{"a": ['; yes 1,""", "does not fit in memory"),
+    ],
+)
+def test_endless_input_is_refused_under_a_memory_cap(source, words):
+    command = f'({source}) | (ulimit -v 500000; "$0" -m ckb report /dev/stdin --out -)'
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    result = subprocess.run(
+        ["sh", "-c", command, sys.executable], env=environment, capture_output=True, text=True
+    )
+    assert (result.returncode, result.stdout) == (1, "")
+    assert words in " ".join(result.stderr.split())
+    assert "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_manifest_reads_alike_wherever_its_chunks_end(manifest, save, monkeypatch, encoding):
+    data = manifest("gfx942 gfx1100")
+    data["skipped"][0]["reason"] = "\N{EURO SIGN}" * 50
+    file = save(data)
+    expected = ckb.read_manifest(file)
+    file.write_text(json.dumps(data, ensure_ascii=False), encoding)
+    for size in range(6000, file.stat().st_size, 37):
+        monkeypatch.setattr(reader, "_CHUNK_BYTES", size)
+        assert ckb.read_manifest(file) == expected
+
+
+def test_a_package_past_the_limits_is_refused_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr(reader, "MAX_PACKAGE_FILES", 3)
+    small, huge = tarfile.TarInfo("ckb/small"), tarfile.TarInfo("ckb/huge")
+    huge.size = reader.MAX_PACKAGE_BYTES + 1
+    for content in (small.tobuf() * 4, huge.tobuf()):
+        (tmp_path / "p.tar.gz").write_bytes(gzip.compress(content))
+        with pytest.raises(ckb.CkbError, match="past a package's limit of 3 files and 64 GiB"):
+            ckb.read_manifest(tmp_path / "p.tar.gz")

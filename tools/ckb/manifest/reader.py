@@ -1,11 +1,14 @@
 """Read manifest.json, on its own or in a package."""
 
+import codecs
 import gzip
 import json
 import os
 import tarfile
 import zlib
 from collections import Counter
+from functools import partial
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO, Annotated
 
@@ -17,10 +20,12 @@ from ckb.manifest.model import Manifest, Outcome, Resources, Status
 
 FORMAT_VERSION = 1
 MAX_BYTES = 4 * 2**30
+MAX_PACKAGE_BYTES = 64 * 2**30
+MAX_PACKAGE_FILES = 50_000
 
 _FILE_NAME = "manifest.json"
 _GZIP_MAGIC = b"\x1f\x8b"
-_CHUNK_BYTES = 2**24
+_CHUNK_BYTES = 2**20
 _REMEDY = f"Give a package's .tar.gz, or the {_FILE_NAME} of a library."
 
 _Number = Annotated[int, Field(ge=0, lt=2**40)]
@@ -78,7 +83,10 @@ class _Manifest(_Record):
 def read_manifest(path: str | os.PathLike[str]) -> Manifest:
     """Read a manifest.json, a package's .tar.gz, or a folder that holds a manifest.json."""
     file = Path(path, _FILE_NAME) if Path(path).is_dir() else Path(path)
-    written = _validate(_parse(_read(file), file), file)
+    try:
+        written = _validate(_parse(_read(file), file), file)
+    except MemoryError:
+        raise CkbError(f"{file} does not fit in memory. {_REMEDY}") from None
     outcomes = (*map(_built, written.instances), *(_outcome(x, "skipped") for x in written.skipped))
     for (name, arch), uses in Counter((x.instance, x.arch) for x in outcomes).items():
         if uses > 1 or arch not in written.archs:
@@ -94,7 +102,7 @@ def read_manifest(path: str | os.PathLike[str]) -> Manifest:
     return Manifest(str(file), tuple(dict.fromkeys(written.archs)), settings, outcomes)
 
 
-def _read(file: Path) -> bytearray:
+def _read(file: Path) -> str:
     try:
         with file.open("rb") as stream:
             if stream.peek().startswith(_GZIP_MAGIC):
@@ -102,13 +110,20 @@ def _read(file: Path) -> bytearray:
             return _read_within_limit(stream, os.fstat(stream.fileno()).st_size, file)
     except (gzip.BadGzipFile, EOFError, tarfile.TarError, zlib.error) as error:
         raise CkbError(f"{file} is damaged, or is no .tar.gz: {error}. {_REMEDY}") from None
+    except UnicodeError:
+        raise CkbError(f"{file} is not a manifest. {_REMEDY}") from None
     except OSError as error:
         raise CkbError(f"can't read {file}: {error.strerror}.") from None
 
 
-def _read_from_package(stream: IO[bytes], file: Path) -> bytearray:
+def _read_from_package(stream: IO[bytes], file: Path) -> str:
     with gzip.open(stream) as archive, tarfile.open(fileobj=archive, mode="r|") as package:
-        for member in package:
+        for count, member in enumerate(package):
+            if count >= MAX_PACKAGE_FILES or member.offset + member.size > MAX_PACKAGE_BYTES:
+                raise CkbError(
+                    f"{file} is past a package's limit of {MAX_PACKAGE_FILES:,} files "
+                    f"and {MAX_PACKAGE_BYTES // 2**30} GiB. {_REMEDY}"
+                )
             wanted = member.isfile() and PurePosixPath(member.name).parts[1:] == (_FILE_NAME,)
             if wanted and (extracted := package.extractfile(member)):
                 content = _read_within_limit(extracted, member.size, file)
@@ -117,17 +132,36 @@ def _read_from_package(stream: IO[bytes], file: Path) -> bytearray:
     raise CkbError(f"{file} has no {_FILE_NAME} in its top folder. {_REMEDY}")
 
 
-def _read_within_limit(stream: IO[bytes], stated_size: int, file: Path) -> bytearray:
-    """A pipe states no size, so the bytes are counted as well."""
-    content = bytearray()
-    while max(stated_size, len(content)) <= MAX_BYTES:
-        if not (chunk := stream.read(_CHUNK_BYTES)):
-            return content
-        content += chunk
-    raise CkbError(f"{file}: the manifest is larger than the limit of {MAX_BYTES // 2**30} GiB.")
+def _read_within_limit(stream: IO[bytes], stated_size: int, file: Path) -> str:
+    """A pipe states no size and may never end, so what it gives is checked as it comes."""
+    too_large = f"{file}: the manifest is larger than the limit of {MAX_BYTES // 2**30} GiB."
+    if stated_size > MAX_BYTES:
+        raise CkbError(too_large)
+    first = stream.read(_CHUNK_BYTES)
+    chunks = chain([first], iter(partial(stream.read, _CHUNK_BYTES), b""))
+    texts: list[str] = []
+    for count, text in enumerate(codecs.iterdecode(chunks, json.detect_encoding(first))):
+        if count * _CHUNK_BYTES >= MAX_BYTES:
+            raise CkbError(too_large)
+        if "\0" in text:
+            raise CkbError(f"{file} is not a manifest. {_REMEDY}")
+        if count == 1 and not _may_begin_an_object(texts[0]):
+            break  # What was read is enough to name the fault.
+        texts.append(text)
+    return "".join(texts)
 
 
-def _parse(content: bytearray, file: Path) -> object:
+def _may_begin_an_object(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict)
+    except json.JSONDecodeError as error:
+        # The cut spoils only the last token, and none is half as long as the text.
+        return text.lstrip().startswith("{") and error.pos > len(text) // 2
+    except (ValueError, RecursionError):
+        return False
+
+
+def _parse(content: str, file: Path) -> object:
     try:
         return json.loads(content)
     except json.JSONDecodeError as error:
