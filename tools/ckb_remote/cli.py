@@ -25,8 +25,8 @@ _ARCH_TABLE = Path(__file__).parents[1] / "ckb/model/archs.json"
 
 def main(arguments: Sequence[str]) -> int:
     """Run a command, and return its exit status."""
-    options = _parser().parse_args(arguments)
     try:
+        options = _parser().parse_args(arguments)
         options.run(options)
     except (SetupError, OSError) as error:
         say(str(error))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from ckb_setup import conda, offline_modules, pins
+from ckb_setup import conda, lock, offline_modules, pins
 from ckb_setup.cache import Component, cache_dir
 
 _DISK_CACHE_LIMIT = "20G"
@@ -25,8 +25,8 @@ def workspace_root(start: Path) -> Path:
 
 def component(start: Path) -> Component:
     """The Bazel that the workspace asks for."""
-    specs = (f"bazel =={_wanted_version(workspace_root(start))}", pins.JDK)
-    return Component("bazel", specs, partial(_fill, specs))
+    specs = pins.bazel(_wanted_version(workspace_root(start)))
+    return Component("bazel", lock.with_hashes(specs), partial(_fill, specs))
 
 
 def command_line(arguments: Sequence[str], start: Path) -> list[str]:
@@ -35,6 +35,7 @@ def command_line(arguments: Sequence[str], start: Path) -> list[str]:
     binary = str(prefix / "bin/bazel-real")
     if list(arguments) == ["--version"]:
         return [binary, *arguments]
+    _date_ahead(_install_base(prefix))
     rc_file = _rc_file(prefix, workspace_root(start))
     # Our defaults come first, and they import these two, so that the user's settings win.
     return [binary, "--noworkspace_rc", "--nohome_rc", f"--bazelrc={rc_file}", *arguments]
@@ -42,7 +43,10 @@ def command_line(arguments: Sequence[str], start: Path) -> list[str]:
 
 def environment() -> dict[str, str]:
     """Bazel's environment. Repository rules use this Python, since `python3` may be too old."""
-    return {"CKB_PYTHON": sys.executable, **os.environ}
+    # Bazel needs a name for the user, and a container's may have none.
+    defaults = {"CKB_PYTHON": sys.executable, "USER": str(os.getuid())}
+    # The rules run in other folders, where a relative path would name another cache.
+    return defaults | dict(os.environ) | {"CKB_CACHE_DIR": str(cache_dir())}
 
 
 def _wanted_version(workspace: Path) -> str:
@@ -57,16 +61,16 @@ def _install_base(prefix: Path) -> Path:
 
 def _fill(specs: tuple[str, ...], folder: Path, scratch: Path) -> None:
     conda.install(specs, folder)
-    # Bazel takes a file of its own with a timestamp in the past for a corrupt one.
-    future = time.time() + _TEN_YEARS
-    for path in _install_base(folder).rglob("*"):
-        os.utime(path, (future, future))
+    _date_ahead(_install_base(folder))
 
 
-def _sandbox_options() -> list[str]:
-    """The sandbox has a /tmp of its own, in which links to the tools would lead nowhere."""
-    tools = (cache_dir() / "tools").resolve()
-    return [f"--sandbox_add_mount_pair={tools}"] if tools.is_relative_to("/tmp") else []
+def _date_ahead(install_base: Path) -> None:
+    """Bazel takes a file of its own with a past timestamp, as a copy has, for a corrupt one."""
+    server = install_base / "A-server.jar"
+    if server.stat().st_mtime < time.time() + _TEN_YEARS / 2:
+        future = time.time() + _TEN_YEARS
+        for path in sorted(install_base.rglob("*"), key=lambda path: path == server):
+            os.utime(path, (future, future))
 
 
 def _rc_file(prefix: Path, workspace: Path) -> Path:
@@ -79,14 +83,16 @@ def _rc_file(prefix: Path, workspace: Path) -> Path:
         ("common", f"--experimental_disk_cache_gc_max_size={_DISK_CACHE_LIMIT}"),
         # Bazel 9.0 crashes in this collector on a machine where no network interface is up.
         ("common", "--noexperimental_collect_system_network_usage"),
-        *(("common", option) for option in _sandbox_options()),
+        # In a /tmp of the sandbox's own, links to ckb, the cache or a ROCm could lead nowhere.
+        ("common", "--sandbox_add_mount_pair=/tmp"),
         *(("common", option) for option in offline_modules.options(install_base, workspace)),
         ("try-import", "%workspace%/.bazelrc"),
-        ("try-import", str(Path.home() / ".bazelrc")),
+        ("try-import", os.path.expanduser("~/.bazelrc")),  # noqa: PTH111 (there may be no home)
     )
     text = "".join(f"{shlex.join(line)}\n" for line in lines)
-    path = prefix / f"{hashlib.sha256(text.encode()).hexdigest()[:12]}.bazelrc"
+    path = cache_dir() / "bazel" / f"{hashlib.sha256(text.encode()).hexdigest()[:12]}.bazelrc"
     if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
         staged = path.with_suffix(f".{os.getpid()}")
         staged.write_text(text)
         staged.replace(path)

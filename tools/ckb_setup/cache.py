@@ -1,22 +1,55 @@
 """The user cache, where a component is either whole or absent."""
 
+import errno
 import fcntl
 import hashlib
 import os
 import shutil
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ckb_setup.process import say
+from ckb_setup.process import SetupError, say
+
+BUILD_LOCK = "bazel/in-use.lock"
+OR_PREPARE_A_CACHE = "or prepare a cache on another machine: see Offline in docs/toolchain.md."
+_CHOOSE_A_CACHE = "Set CKB_CACHE_DIR to a folder that you can write to."
 
 
 def cache_dir() -> Path:
     """The folder that holds all that ckb installs and caches."""
-    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("CKB_CACHE_DIR") or caches / "ckb").expanduser().absolute()
+    caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    try:
+        return Path(os.environ.get("CKB_CACHE_DIR") or f"{caches}/ckb").expanduser().absolute()
+    except (RuntimeError, KeyError):  # Python 3.9 raises the second.
+        raise SetupError("there is no home folder to hold the cache.", _CHOOSE_A_CACHE) from None
+
+
+def require_writable() -> Path:
+    """Return the cache or, until it is made, the nearest folder above it."""
+    folder = cache_dir()
+    # Path.exists raises where access is denied.
+    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110
+    if nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK):
+        return nearest
+    reuse = f" To download nothing, first copy {folder}/tools into it."
+    prepared = os.path.exists(folder / "tools")  # noqa: PTH110
+    raise SetupError(f"can't write to the cache, {folder}.", _CHOOSE_A_CACHE + reuse * prepared)
+
+
+@contextmanager
+def building() -> Iterator[None]:
+    """Keep `ckb clean` away. The lock outlasts an exec, but a server that is started lacks it."""
+    require_writable()
+    path = cache_dir() / BUILD_LOCK
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_SH)
+        os.set_inheritable(lock.fileno(), True)
+        yield
 
 
 @dataclass(frozen=True)
@@ -36,10 +69,24 @@ class Component:
         digest = hashlib.sha256(repr((self.pins, self.revision)).encode()).hexdigest()
         return cache_dir() / "tools" / f"{self.name}-{digest[:12]}"
 
+    @property
+    def is_installed(self) -> bool:
+        """Whether it is there, and within this user's reach."""
+        return os.path.exists(self.path)  # noqa: PTH110
+
     def install(self) -> Path:
         """Install the component unless it is there, and return its folder."""
-        if self.path.exists():
-            return self.path
+        if not self.is_installed:
+            require_writable()
+            try:
+                self._install_under_lock()
+            except OSError as error:
+                remedy = "Make room, or set CKB_CACHE_DIR to another folder."
+                hint = remedy if error.errno in (errno.ENOSPC, errno.EDQUOT) else _CHOOSE_A_CACHE
+                raise SetupError(f"can't install {self.path}: {error}", hint) from error
+        return self.path
+
+    def _install_under_lock(self) -> None:
         work = cache_dir() / "partial" / self.path.name
         work.parent.mkdir(parents=True, exist_ok=True)
         # The kernel releases the lock however its holder dies.
@@ -51,7 +98,6 @@ class Component:
                 fcntl.flock(lock, fcntl.LOCK_EX)
             if not self.path.exists():
                 self._fill_and_publish(work)
-        return self.path
 
     def _fill_and_publish(self, work: Path) -> None:
         say(f"installing {self.name}")

@@ -3,37 +3,30 @@
 import argparse
 import json
 import os
-import signal
 from collections.abc import Sequence
 from pathlib import Path
 
 from ckb_setup import bazel, own_rocm
+from ckb_setup.cache import building
 from ckb_setup.ck import CK
 from ckb_setup.developer_tools import CMAKE, LINTERS
-from ckb_setup.process import SetupError, say
+from ckb_setup.process import ending_on_failure
 from ckb_setup.python import PYTHON, TEST_PACKAGES
 from ckb_setup.rocm import ROCM
 from ckb_setup.sysroot import SYSROOT
 
-_COMPONENTS = {c.name: c for c in (CK, CMAKE, LINTERS, PYTHON, ROCM, SYSROOT, TEST_PACKAGES)}
+COMPONENTS = {c.name: c for c in (CK, CMAKE, LINTERS, PYTHON, ROCM, SYSROOT, TEST_PACKAGES)}
 
 
 def main(arguments: Sequence[str]) -> int:
     """Run a command, and return its exit status."""
-    # Unwind on SIGTERM as on Ctrl-C, so that partial folders are removed.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    with ending_on_failure():
         if arguments and arguments[0] == "bazel":
-            command = bazel.command_line(arguments[1:], Path.cwd())
-            os.execve(command[0], command, bazel.environment())
+            with building():
+                command = bazel.command_line(arguments[1:], Path.cwd())
+                os.execve(command[0], command, bazel.environment())
         options = _parser().parse_args(arguments)
         options.run(options)
-    except (SetupError, OSError) as error:
-        say(f"set-up failed: {error}")
-        return 1
-    except KeyboardInterrupt:
-        say("set-up was interrupted. Run the command again to resume it.")
-        return 130
     return 0
 
 
@@ -42,10 +35,10 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True)
     commands.add_parser("bazel", help="install Bazel and run it with the remaining arguments")
     install = commands.add_parser("install", help="install a component and print its folder")
-    install.add_argument("component", choices=_COMPONENTS)
-    install.set_defaults(run=lambda options: print(_COMPONENTS[options.component].install()))
+    install.add_argument("component", choices=COMPONENTS)
+    install.set_defaults(run=lambda options: print(COMPONENTS[options.component].install()))
     link = commands.add_parser("link", help="install a component and link it into a folder")
-    link.add_argument("component", choices=_COMPONENTS)
+    link.add_argument("component", choices=COMPONENTS)
     link.add_argument("folder", type=Path)
     link.set_defaults(run=lambda options: _link(options.component, options.folder))
     own = commands.add_parser("link-rocm", help="link an installed ROCm and list what to watch")
@@ -62,5 +55,5 @@ def _link_rocm(root: Path, folder: Path) -> None:
 
 def _link(component: str, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for entry in _COMPONENTS[component].install().iterdir():
+    for entry in COMPONENTS[component].install().iterdir():
         (folder / entry.name).symlink_to(entry)

@@ -1,5 +1,7 @@
 """Unpacking Debian packages without root, through a private apt state."""
 
+from __future__ import annotations
+
 import os
 import re
 import shutil
@@ -10,37 +12,47 @@ from ckb_setup import pins
 from ckb_setup.process import SetupError, run, say
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
-_OR_OWN_ROCM = "set ROCM_PATH to an installed ROCm."
 
 # Read after the host's own configuration, which may hold a proxy. The hooks there need root.
 _CONFIGURATION = """\
-Dir::Etc::SourceList "{state}/sources.list";
-Dir::Etc::SourceParts "{state}/none";
-Dir::Etc::PreferencesParts "{state}/none";
 Dir::State::Lists "{state}/lists";
 Dir::State::Status "/dev/null";
 Dir::Cache "{state}/cache";
-APT::Default-Release "";
-APT::Update::Error-Mode "any";
 #clear APT::Update::Pre-Invoke;
 #clear APT::Update::Post-Invoke;
 #clear APT::Update::Post-Invoke-Success;
 """
+_OWN_SOURCES = """\
+Dir::Etc::SourceList "{state}/sources.list";
+Dir::Etc::SourceParts "{state}/none";
+Dir::Etc::PreferencesParts "{state}/none";
+APT::Default-Release "";
+APT::Update::Error-Mode "any";
+"""
 
 
 def unpack(
-    packages: Iterable[str], into: Path, scratch: Path, *, with_dependencies: bool = False
+    packages: Iterable[str],
+    into: Path,
+    scratch: Path,
+    *,
+    suite: str | None = pins.DEBIAN_SUITE,
+    with_dependencies: bool = False,
 ) -> dict[str, str]:
-    """Unpack packages, and return the version of each."""
-    require_client()
+    """Unpack packages, and return the version of each. With no suite, use the host's sources."""
+    if not shutil.which("apt-get"):
+        raise SetupError("there is no apt-get.", "Use Debian or Ubuntu.")
     state = scratch / "apt"
     for folder in ("none", "lists/partial", "cache/archives/partial", "debs"):
         (state / folder).mkdir(parents=True)
-    (state / "apt.conf").write_text(_CONFIGURATION.format(state=state))
-    (state / "sources.list").write_text(
-        f"deb [arch=amd64 signed-by={KEYRING}] {mirror()} {pins.DEBIAN_SUITE} main\n"
-    )
-    say(f"  fetching from Debian {pins.DEBIAN_SUITE}")
+    settings = _CONFIGURATION + (_OWN_SOURCES if suite else "")
+    (state / "apt.conf").write_text(settings.format(state=state))
+    if suite:
+        if not Path(KEYRING).exists():
+            raise SetupError(f"there is no {KEYRING}.", "Install debian-archive-keyring.")
+        source = f"deb [arch=amd64 signed-by={KEYRING}] {mirror()} {suite} main\n"
+        (state / "sources.list").write_text(source)
+    say(f"  fetching from Debian {suite}" if suite else "  fetching with apt")
     run("apt-get", "-c", state / "apt.conf", "update")
     if with_dependencies:
         simulate = ("install", "--simulate", "--no-install-recommends")
@@ -63,17 +75,6 @@ def require_at_least(package: str, version: str, floor: str) -> None:
         raise SetupError(f"the mirror has {package} {version}, but ckb needs {floor}") from error
 
 
-def require_client() -> None:
-    """Refuse a host that can't fetch Debian packages, without trying the network."""
-    if not shutil.which("apt-get"):
-        raise SetupError("there is no apt-get.", f"Use Debian or Ubuntu, or {_OR_OWN_ROCM}")
-    if not Path(KEYRING).exists():
-        raise SetupError(
-            f"there is no {KEYRING}.", f"Install debian-archive-keyring, or {_OR_OWN_ROCM}"
-        )
-    mirror()
-
-
 def mirror() -> str:
     """The Debian mirror that the host uses."""
     if setting := os.environ.get("CKB_DEBIAN_MIRROR"):
@@ -82,6 +83,4 @@ def mirror() -> str:
     for uri in listing.split():
         if uri.rstrip("/").endswith(("/debian", "/debian.list")):
             return uri
-    raise SetupError(
-        "apt has no Debian mirror.", f"Set CKB_DEBIAN_MIRROR to one, or {_OR_OWN_ROCM}"
-    )
+    raise SetupError("apt has no Debian mirror.", "Set CKB_DEBIAN_MIRROR to one.")

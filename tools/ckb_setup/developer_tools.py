@@ -5,19 +5,21 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ckb_setup import conda, pins, pypi
+from ckb_setup import conda, lock, locking, pins, pypi, python
 from ckb_setup.cache import Component
-from ckb_setup.process import SetupError
-from ckb_setup.python import PYTHON, TEST_PACKAGES
+from ckb_setup.process import ending_on_failure
+from ckb_setup.python import TEST_PACKAGES
 
 
 def _fill_linters(folder: Path, scratch: Path) -> None:
     conda.install(pins.LINTERS, folder)
-    pypi.install(pins.LINT_PACKAGES, folder / "site-packages", *pypi.FOR_ACTION_PYTHON)
+    pypi.install(pins.LINT_PACKAGES, folder / "site-packages")
 
 
-LINTERS = Component("linters", pins.LINTERS + pins.LINT_PACKAGES, _fill_linters)
-CMAKE = Component("cmake", pins.CMAKE, lambda folder, _: conda.install(pins.CMAKE, folder))
+LINTERS = Component("linters", lock.with_hashes(pins.LINTERS, pins.LINT_PACKAGES), _fill_linters)
+CMAKE = Component(
+    "cmake", lock.with_hashes(pins.CMAKE), lambda folder, _: conda.install(pins.CMAKE, folder)
+)
 
 _PROGRAMS = {
     "buildifier": "bin/buildifier",
@@ -28,23 +30,20 @@ _MODULES = {"mypy": (LINTERS, "site-packages"), "pytest": (TEST_PACKAGES, ".")}
 
 
 def run_tool(arguments: Sequence[str]) -> None:
-    """Replace this process with the tool that the first argument names."""
-    if not arguments or arguments[0] not in _PROGRAMS | _MODULES:
-        sys.exit(f"usage: tools/dev {{{','.join(sorted(_PROGRAMS | _MODULES))}}} [ARGUMENT]...")
-    try:
-        command = _command(arguments[0])
-    except SetupError as error:
-        sys.exit(f"ckb: set-up failed: {error}")
-    os.execv(command[0], [*command, *arguments[1:]])
+    """Run the tool that the first argument names, in place of this process."""
+    tools = sorted([*_PROGRAMS, *_MODULES, "lock"])
+    if not arguments or arguments[0] not in tools:
+        sys.exit(f"usage: tools/dev {{{','.join(tools)}}} [ARGUMENT]...")
+    with ending_on_failure():
+        if arguments[0] == "lock":
+            locking.update()
+        else:
+            command = _command(arguments[0])
+            os.execv(command[0], [*command, *arguments[1:]])
 
 
 def _command(tool: str) -> list[str]:
     if tool in _PROGRAMS:
         return [str(LINTERS.install() / _PROGRAMS[tool])]
     component, subfolder = _MODULES[tool]
-    # Not PYTHONPATH, which would reach the other Pythons that tests start.
-    start = (
-        f"import runpy, sys; sys.path.append({str(component.install() / subfolder)!r}); "
-        f"runpy.run_module({tool!r}, run_name='__main__', alter_sys=True)"
-    )
-    return [str(PYTHON.install() / "bin/python3"), "-IB", "-c", start]
+    return python.command_line(tool, component.install() / subfolder, "-B")

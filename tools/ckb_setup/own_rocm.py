@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ckb_setup import pins, shared_libraries
 from ckb_setup.process import SetupError, run
-from ckb_setup.toolchain import LLVM_TOOLS, describe, is_older, write_launcher
+from ckb_setup.toolchain import LLVM_TOOLS, describe, is_older, version_numbers, write_launcher
 
 _WAY_OUT = (
     "Name the folder that holds bin/hipcc or bin/amdclang++, such as /opt/rocm or /usr, "
@@ -29,7 +29,7 @@ def link(root: Path, folder: Path) -> list[Path]:
         # amdclang++ only starts the clang++ beside it, so without hipcc the launcher does that.
         driver = "driver/hipcc" if "driver/hipcc" in links else "llvm/bin/clang++"
         write_launcher(folder, f'"$root/{driver}"')
-        _compile_a_kernel(folder, describe(folder, {})["processors"])
+        _compile_a_kernel(folder, describe(folder, {"driver": Path(driver).name})["processors"])
     except SetupError as error:
         raise SetupError(f"can't use the ROCm in {root}: {error}", _WAY_OUT) from error
     # The first three are unresolved, to notice a link such as /opt/rocm that moves on.
@@ -71,7 +71,7 @@ def _parts(root: Path, clang: Path) -> dict[str, Path]:
     resources = Path(run(clang, "-print-resource-dir", env={}).strip())
     bitcode_homes = (root, root / "lib", root / "lib/llvm", resources, resources / "lib")
     bitcode = _first("device libraries", [x / "amdgcn/bitcode/ocml.bc" for x in bitcode_homes])
-    runtime = _find_runtime(root)
+    runtime = find_runtime(root)
     folders = {
         "driver": driver,
         "llvm/bin": tools,
@@ -87,11 +87,17 @@ def _parts(root: Path, clang: Path) -> dict[str, Path]:
     }
 
 
-def _find_runtime(root: Path) -> Path:
+def find_runtime(root: Path) -> Path:
     """The library under the name that programs load it by."""
     homes = (root / "lib", root / "lib64", root / "lib/x86_64-linux-gnu")
-    library = _first("HIP runtime", [home / "libamdhip64.so" for home in homes]).resolve()
-    return _first("HIP runtime", [library.with_name(".".join(library.name.split(".")[:3]))])
+    files = [path for home in homes for path in home.glob("libamdhip64.so.*") if path.exists()]
+    libraries = [path for path in files if re.fullmatch(r"libamdhip64\.so\.\d+", path.name)]
+    if not libraries:
+        places = ", ".join(map(str, homes))
+        raise SetupError(f"found no HIP runtime. Looked for libamdhip64.so.N in {places}.")
+    # Of several, the plain name links to the one that fits the headers. A ROCm from pip has none.
+    linked = {(home / "libamdhip64.so").resolve() for home in homes}
+    return max(libraries, key=lambda path: (path.resolve() in linked, version_numbers(path.name)))
 
 
 def _is_program(path: Path) -> bool:

@@ -1,16 +1,11 @@
-"""The version of everything that set-up installs."""
+"""The version of everything that set-up installs. After a change, run `tools/dev lock`."""
 
 # From conda-forge, in builds for this glibc.
 OLDEST_GLIBC = "2.28"
 BAZEL_VERSION = "9.0.0"
-JDK = "openjdk 21.*"
+WORKSPACE_BAZEL_VERSION = "7.7.1"
 PYTHON_VERSION = "3.12"
 PYTHON = ("python ==3.12.15",)
-LLVM = (
-    *(f"{name} ==21.1.8" for name in ("clangxx", "clang-tools", "lld", "llvm-tools")),
-    "rocm-device-libs ==6.4.3",
-    "hip-runtime-amd ==6.3.3",
-)
 # Actions load these, so they are in cache keys, which must agree between machines.
 SHARED_LIBRARIES = (
     "icu ==78.3",
@@ -20,6 +15,12 @@ SHARED_LIBRARIES = (
     "libxml2-16 ==2.15.4",
     "libzlib ==1.3.2",
     "zstd ==1.5.7",
+)
+LLVM = (
+    *(f"{name} ==21.1.8" for name in ("clangxx", "clang-tools", "lld", "llvm-tools")),
+    "rocm-device-libs ==6.4.3",
+    "hip-runtime-amd ==6.3.3",
+    *SHARED_LIBRARIES,
 )
 # Old on purpose: what is linked against it runs on distributions from 2018 on.
 GCC_VERSION = "12.4.0"
@@ -42,7 +43,9 @@ HIPCC_SHA256 = "178cb1eb72dba1907182e0cb6debbf7626e7b2b2c7db77bc8823af131be23eb9
 OLDEST_HIP = "6.2"
 
 # From PyPI, each list with all of its dependencies.
-RATTLER = ("py-rattler==0.30.0",)
+# The first two run on the host's Python, and are the last releases for 3.9.
+PIP = ("pip==26.0.1.post1",)
+RATTLER = ("py-rattler==0.25.0",)
 CK_WHEEL = "amd-aiter==0.1.7.post2.dev18"
 CK_WHEEL_SHA256 = "fe139d74438217c35e87e3b961166bac8db2d381eadccb371da2e63615f05a31"
 CK_FOLDER_IN_WHEEL = "aiter_meta/3rdparty/composable_kernel"
@@ -90,3 +93,8 @@ LINT_PACKAGES = (
     "ruff==0.17.8",
     "types-pyyaml==6.0.12.20261223",
 )
+
+
+def bazel(version: str) -> tuple[str, ...]:
+    """What a release of Bazel needs from conda-forge."""
+    return f"bazel =={version}", "openjdk 21.*"

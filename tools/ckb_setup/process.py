@@ -1,8 +1,12 @@
 """Running the programs that set-up depends on, and reporting what it does."""
 
+from __future__ import annotations
+
+import signal
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -17,6 +21,21 @@ class SetupError(Exception):
 def say(message: str) -> None:
     """Show progress. Standard output is kept for results."""
     print(f"ckb: {message}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def ending_on_failure() -> Iterator[None]:
+    """For a program's main function: exit with a message if set-up fails or is stopped."""
+    # Unwind on SIGTERM as on Ctrl-C, so that partial folders are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except (SetupError, OSError) as error:
+        say(f"set-up failed: {error}")
+        sys.exit(1)
+    except KeyboardInterrupt:
+        say("set-up was interrupted. Run the command again to resume it.")
+        sys.exit(130)
 
 
 def run(*command: str | Path, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> str:

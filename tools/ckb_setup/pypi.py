@@ -1,54 +1,76 @@
 """Fetching wheels with pip, so that the user's index settings apply."""
 
-import importlib.util
-import shutil
+from __future__ import annotations
+
+import os
 import sys
+import tempfile
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
-from ckb_setup import debian, pins
-from ckb_setup.cache import Component
-from ckb_setup.process import run, say
+from ckb_setup import host_pip, lock, pins
+from ckb_setup.cache import OR_PREPARE_A_CACHE, Component
+from ckb_setup.process import SetupError, run, say
 
-_WHEELS_ONLY = ("--quiet", "--no-deps", "--only-binary=:all:")
-FOR_ACTION_PYTHON = (
+_WHEELS_ONLY = ("--quiet", "--no-cache-dir", "--no-deps", "--only-binary=:all:")
+# Whichever Python runs pip, it takes the same files.
+_FOR_ACTION_PYTHON = (
     f"--python-version={pins.PYTHON_VERSION}",
     "--platform=manylinux_2_28_x86_64",
     "--platform=manylinux2014_x86_64",
 )
 
 
-def install(requirements: Iterable[str], into: Path, *options: str) -> None:
+def install(requirements: Sequence[str], into: Path) -> None:
     """Unpack exactly these wheels into a folder."""
-    say("  fetching from PyPI")
     target = ("--no-compile", "--no-user", "--target", into)
-    run(*_pip(), "install", *_WHEELS_ONLY, *target, *options, *requirements)
+    _fetch(requirements, *_pinned_pip(), "install", *_FOR_ACTION_PYTHON, *target)
+
+
+def download(requirement: str, into: Path) -> Path:
+    """Fetch one wheel."""
+    _fetch([requirement], *_pinned_pip(), "download", *_FOR_ACTION_PYTHON, "--dest", into)
+    return next(into.glob("*.whl"))
 
 
 def extract(requirement: str, sha256: str, folder_in_wheel: str, scratch: Path) -> Path:
     """Fetch one wheel, which must have the given hash, and unpack one folder of it."""
-    say(f"  fetching {requirement} from PyPI")
-    requirements = scratch / "requirements.txt"
-    requirements.write_text(f"{requirement} --hash=sha256:{sha256}\n")
-    options = (*_WHEELS_ONLY, *FOR_ACTION_PYTHON, "--dest", scratch)
-    run(*_pip(), "download", *options, "--requirement", requirements)
-    with zipfile.ZipFile(next(scratch.glob("*.whl"))) as wheel:
+    with zipfile.ZipFile(download(hashed(requirement, sha256), scratch)) as wheel:
         members = [name for name in wheel.namelist() if name.startswith(f"{folder_in_wheel}/")]
         wheel.extractall(scratch, members)
     return scratch / folder_in_wheel
 
 
-def _pip() -> tuple[str | Path, ...]:
-    if importlib.util.find_spec("pip"):
-        return sys.executable, "-m", "pip"
-    # Debian's python3 comes without pip.
-    return sys.executable, _PIP.install() / "pip.whl" / "pip"
+def hashed(requirement: str, sha256: str) -> str:
+    """A requirement that only one file meets."""
+    return f"{requirement} --hash=sha256:{sha256}"
+
+
+def _fetch(requirements: Sequence[str], *pip: str | Path) -> None:
+    what = requirements[0].split()[0] if len(requirements) == 1 else f"{len(requirements)} wheels"
+    say(f"  fetching {what} from PyPI")
+    lines = [hashed(*pair) for pair in lock.hashes(requirements).items()] or requirements
+    # A rule that guards the user's Python has nothing to guard here.
+    environment = os.environ | {"PIP_REQUIRE_VIRTUALENV": "0"}
+    with tempfile.NamedTemporaryFile("w") as file:
+        print(*lines, sep="\n", file=file, flush=True)
+        try:
+            run(*pip, *_WHEELS_ONLY, "--requirement", file.name, env=environment)
+        except SetupError as error:
+            if "connection broken by" not in error.cause:
+                raise
+            remedy = f"Check the network and pip's settings, {OR_PREPARE_A_CACHE}"
+            raise SetupError(f"pip can't reach its index to fetch {what}.", remedy) from error
+
+
+def _pinned_pip() -> tuple[str | Path, ...]:
+    """The host's may be too old to choose wheels for another Python."""
+    return sys.executable, next(PIP.install().glob("*.whl")) / "pip"
 
 
 def _fill_pip(folder: Path, scratch: Path) -> None:
-    debian.unpack(["python3-pip-whl"], scratch / "root", scratch)
-    shutil.copy(next(scratch.glob("root/usr/share/python-wheels/pip-*.whl")), folder / "pip.whl")
+    _fetch(pins.PIP, *host_pip.command(scratch), "download", "--dest", folder)
 
 
-_PIP = Component("pip", (pins.DEBIAN_SUITE,), _fill_pip)
+PIP = Component("pip", lock.with_hashes(pins.PIP), _fill_pip)

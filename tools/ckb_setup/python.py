@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from ckb_setup import conda, pins, pypi, shared_libraries
+from ckb_setup import conda, lock, pins, pypi, shared_libraries
 from ckb_setup.cache import Component
 from ckb_setup.process import run
 
@@ -15,7 +15,7 @@ _UNUSED = shutil.ignore_patterns(
 
 
 def _add_packages(requirements: tuple[str, ...], folder: Path) -> None:
-    pypi.install(requirements, folder, *pypi.FOR_ACTION_PYTHON)
+    pypi.install(requirements, folder)
     # Scripts and their records name the host's Python, which must stay out of cache keys.
     shutil.rmtree(folder / "bin")
     for record in folder.glob("*.dist-info/RECORD"):
@@ -54,7 +54,19 @@ def _fill_test_packages(folder: Path, scratch: Path) -> None:
         shutil.copy(scratch / "lib" / name, folder / "native")
 
 
-PYTHON = Component("python", pins.PYTHON + pins.PYTHON_PACKAGES, _fill_python)
+PYTHON = Component("python", lock.with_hashes(pins.PYTHON, pins.PYTHON_PACKAGES), _fill_python)
 TEST_PACKAGES = Component(
-    "test-packages", pins.PYTHON + pins.TEST_PACKAGES + pins.SHARED_LIBRARIES, _fill_test_packages
+    "test-packages",
+    lock.with_hashes(pins.PYTHON, pins.TEST_PACKAGES, pins.SHARED_LIBRARIES),
+    _fill_test_packages,
 )
+
+
+def command_line(module: str, folder: Path, *options: str) -> list[str]:
+    """Install the pinned Python, and return how to run a module of `folder` on it."""
+    # Not PYTHONPATH, which would reach the other Pythons that the module starts.
+    start = (
+        f"import runpy, sys; sys.path.append({str(folder)!r}); "
+        f"runpy.run_module({module!r}, run_name='__main__', alter_sys=True)"
+    )
+    return [str(PYTHON.install() / "bin/python3"), "-I", *options, "-c", start]

@@ -4,14 +4,14 @@ import re
 import shutil
 from pathlib import Path
 
-from ckb_setup import conda, hipcc, pins, pypi, shared_libraries
+from ckb_setup import conda, hipcc, lock, pins, pypi, shared_libraries
 from ckb_setup.cache import Component
 from ckb_setup.process import SetupError, run, say
 from ckb_setup.toolchain import CLANG_DRIVER, LLVM_TOOLS, describe, write_launcher
 
 
 def _fill(folder: Path, scratch: Path) -> None:
-    conda.install(pins.LLVM + pins.SHARED_LIBRARIES, scratch / "conda")
+    conda.install(pins.LLVM, scratch / "conda")
     _copy_llvm(scratch / "conda", folder)
     _add_hip_headers(folder / "hip", scratch)
     try:
@@ -53,8 +53,5 @@ def _add_hip_headers(hip: Path, scratch: Path) -> None:
     (hip / "share/hip/version").write_text("".join(f"{name}={value}\n" for name, value in parts))
 
 
-_PINS = (
-    *(*pins.LLVM, *pins.SHARED_LIBRARIES, *pins.HIPCC_GLIBC),
-    *(pins.HIP_WHEEL_SHA256, pins.HIPCC_SHA256),
-)
+_PINS = (*lock.with_hashes(pins.LLVM, pins.HIPCC_GLIBC), pins.HIP_WHEEL_SHA256, pins.HIPCC_SHA256)
 ROCM = Component("rocm", _PINS, _fill)

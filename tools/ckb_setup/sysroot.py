@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from ckb_setup import conda, pins
+from ckb_setup import conda, lock, pins
 from ckb_setup.cache import Component
 
 _CONDA_TRIPLE = "x86_64-conda-linux-gnu"
@@ -45,4 +45,4 @@ def _fill(folder: Path, scratch: Path) -> None:
         (folder / "usr/lib" / name).write_text(f"GROUP({members})\n")
 
 
-SYSROOT = Component("sysroot", pins.SYSROOT, _fill)
+SYSROOT = Component("sysroot", lock.with_hashes(pins.SYSROOT), _fill)

@@ -44,10 +44,14 @@ exec {driver} \\
 """
 
 
+def version_numbers(text: str) -> list[int]:
+    """The numbers in a version or a file name, to compare."""
+    return [int(number) for number in re.findall(r"\d+", text)]
+
+
 def is_older(version: str, floor: str) -> bool:
     """Compare dotted numbers."""
-    found, wanted = ([*map(int, re.findall(r"\d+", text))] for text in (version, floor))
-    return found < wanted
+    return version_numbers(version) < version_numbers(floor)
 
 
 def write_launcher(folder: Path, driver: str) -> None:

@@ -37,7 +37,7 @@ def run_setup(rctx, *arguments):
         rctx.getenv(setting)
     tools = tools_folder(rctx)
     for source in tools.get_child("ckb_setup").readdir():
-        if source.basename.endswith(".py"):
+        if not source.is_dir:
             rctx.watch(source)
     result = rctx.execute(
         [rctx.os.environ.get("CKB_PYTHON", "python3"), "-B", "-m", "ckb_setup"] + list(arguments),

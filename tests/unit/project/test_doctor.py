@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from ckb.cli import main
+from ckb.model.arch import why_unsupported
 from ckb.project import gpus
 from ckb_setup.rocm import ROCM
 
@@ -17,7 +18,10 @@ def machine(tmp_path, monkeypatch):
     monkeypatch.setattr(gpus, "TOPOLOGY", tmp_path / "nodes")
     monkeypatch.setattr(gpus, "DEVICE", tmp_path / "kfd")
     ROCM.path.mkdir(parents=True)
-    found = {"versions": {"hip": "6.2.1", "clang": "18"}, "processors": ["gfx900", "gfx90a"]}
+    found = {
+        "versions": {"hip": "6.2.1", "clang": "18", "driver": "hipcc"},
+        "processors": ["gfx900", "gfx90a"],
+    }
     (ROCM.path / "toolchain.json").write_text(json.dumps(found))
 
 
@@ -59,11 +63,19 @@ def test_a_wrong_setting_is_named_in_the_remedy(tmp_path, monkeypatch, variable,
     assert variable in remedy
 
 
-def test_a_host_without_apt_is_told_to_bring_a_rocm(tmp_path, monkeypatch):
+def test_a_host_without_apt_has_no_problem(tmp_path, monkeypatch):
     monkeypatch.setenv("CKB_CACHE_DIR", str(tmp_path / "empty"))
     monkeypatch.setenv("PATH", str(tmp_path))
     [(detail, remedy)] = doctor("ROCm")
-    assert ("no apt-get" in detail, "ROCM_PATH" in remedy) == (True, True)
+    assert ("not installed yet" in detail, remedy) == (True, None)
+
+
+def test_a_user_with_no_home_is_told_to_choose_a_cache(monkeypatch):
+    for name in ("CKB_CACHE_DIR", "XDG_CACHE_HOME", "HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    [(detail, remedy)] = doctor("cache")
+    assert ("no home folder" in detail, "CKB_CACHE_DIR" in remedy) == (True, True)
 
 
 def test_gpus_are_named_and_a_closed_device_is_a_problem():
@@ -78,4 +90,4 @@ def test_gpus_are_named_and_a_closed_device_is_a_problem():
 def test_a_machine_with_no_gpu_that_ckb_knows():
     add_nodes(90006)
     gpus.DEVICE.touch()
-    assert doctor("GPU")[1][0] == "ckb has no kernels for gfx906"
+    assert doctor("GPU")[1][0] == f"ckb has no kernels for gfx906: {why_unsupported('gfx906')}"

@@ -1,4 +1,5 @@
 import os
+import resource
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,31 @@ def test_init_changes_nothing_in_a_folder_with_one_of_its_files(tmp_path):
     result = ckb("init", tmp_path)
     assert (result.exit_code, "already has catalog.yaml" in result.output) == (1, True)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize("room", [0, 1000])
+@pytest.mark.parametrize("name", [".", "new/project"])
+def test_init_on_a_full_disk_leaves_nothing_and_can_be_retried(tmp_path, name, room):
+    (tmp_path / "notes.txt").touch()
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        result = ckb("init", tmp_path / name)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (result.exit_code, "can't write a project to" in result.output) == (1, True)
+    assert list(tmp_path.iterdir()) == [tmp_path / "notes.txt"]
+    assert ckb("init", tmp_path / name).exit_code == 0
+
+
+def test_init_that_is_interrupted_at_its_last_step_leaves_nothing(tmp_path, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Project, "link_rules", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        Project.create(tmp_path / "project")
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_project_is_found_from_inside_it_only(project, tmp_path):

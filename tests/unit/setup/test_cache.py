@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import ckb_setup
+from ckb_setup import cleaning
 from ckb_setup.cache import Component, cache_dir
 from ckb_setup.process import SetupError
 
@@ -85,6 +86,38 @@ def test_a_failure_leaves_no_files(failure):
     with pytest.raises(type(failure)):
         tool(fill).install()
     assert [path.suffix for path in cache_dir().rglob("*") if path.is_file()] == [".lock"]
+
+
+def test_a_full_disk_is_named_with_its_remedy():
+    with pytest.raises(SetupError, match="No space left on device\nMake room"):
+        tool(lambda *_: Path("/dev/full").write_bytes(b"x")).install()
+
+
+def test_a_read_only_cache_serves_what_it_has_and_names_the_remedy_for_the_rest(monkeypatch):
+    folder = tool(lambda *_: None).install()
+    monkeypatch.setattr(os, "access", lambda *_: False)  # No mode stops root.
+    assert tool().install() == folder
+    with pytest.raises(SetupError, match=f"Set CKB_CACHE_DIR .* copy {folder.parent} into it"):
+        Component("other", (), None).install()
+
+
+def test_with_no_home_the_cache_must_be_named(tmp_path, monkeypatch):
+    for name in ("XDG_CACHE_HOME", "HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    assert cache_dir() == tmp_path
+    monkeypatch.delenv("CKB_CACHE_DIR")
+    with pytest.raises(SetupError, match=r"no home folder.*\nSet CKB_CACHE_DIR"):
+        cache_dir()
+
+
+def test_cleaning_is_refused_during_a_set_up():
+    installer = start_installer()
+    installer.stdout.readline()
+    with pytest.raises(SetupError, match="a build or a set-up is using"):
+        cleaning.clean()
+    installer.communicate("\n")
+    assert names(tool().path) == [".component", "first", "second"]
 
 
 def test_an_installed_component_is_not_filled_again_until_its_pins_change():

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.sandbox import registry_settings
 from tests.support.workspace import Workspace
 
 NOBODY = 65534
@@ -26,9 +27,7 @@ class User:
         if os.geteuid() == 0:
             subprocess.run(["chown", "-Rh", f"{NOBODY}:{NOBODY}", home], check=True)
             self.identity = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
-        # What the machine needs to reach its package registries.
-        kept = {k: v for k, v in os.environ.items() if "proxy" in k.lower() or "CERT" in k}
-        self.env = kept | {"HOME": str(home), "PATH": f"{home}/v/bin:/usr/bin:/bin"}
+        self.env = registry_settings() | {"HOME": str(home), "PATH": f"{home}/v/bin:/usr/bin:/bin"}
 
     def start(self, program, *arguments, before=()):
         return subprocess.Popen(

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from ckb_setup import conda, debian, pins
+from ckb_setup import debian, pins
 from ckb_setup.cache import Component
 from ckb_setup.process import run
+from tests.support.sandbox import bubblewrap
 
 _PACKAGES = ("hipcc", "g++", "python3")
 
@@ -22,15 +23,12 @@ def _fill_system(folder, scratch):
 
 
 SYSTEM = Component("debian-rocm", (pins.DEBIAN_SUITE, *_PACKAGES), _fill_system)
-_BUBBLEWRAP = Component(
-    "bubblewrap", ("bubblewrap",), lambda folder, _: conda.install(["bubblewrap"], folder)
-)
 
 
 def enter(*shared: Path):
     """What goes before a command to run it in that system, where it sees only these folders."""
     system = SYSTEM.install()
-    command = [_BUBBLEWRAP.install() / "bin/bwrap", "--proc", "/proc", "--dev", "/dev"]
+    command = [bubblewrap(), "--proc", "/proc", "--dev", "/dev"]
     for name in ("bin", "etc", "lib", "lib64", "usr"):
         command += ["--ro-bind", system / name, f"/{name}"]
     command += ["--tmpfs", "/tmp", "--setenv", "PATH", "/usr/bin"]

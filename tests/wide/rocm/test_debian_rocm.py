@@ -32,5 +32,5 @@ def test_the_starter_catalog_builds(tmp_path):
     for arch, kinds in ARCHS.items():
         manifest = json.loads((root / f"bazel-bin/kernels/{arch}/manifest.json").read_text())
         assert {instance["kind"] for instance in manifest["instances"]} == kinds
-        # Only the pinned toolchain records the versions of packages.
-        assert manifest["toolchain"].keys() == {"clang", "hip"}
+        # Only the pinned toolchain records the version of hipcc.
+        assert manifest["toolchain"].keys() == {"clang", "hip", "driver"}

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from ckb.project import examine
 from ckb_setup import own_rocm, toolchain
 from ckb_setup.ck import CK
 from ckb_setup.process import SetupError
@@ -24,11 +25,13 @@ _AMD_LAYOUT = {
 
 @pytest.fixture(scope="module")
 def rocm(tmp_path_factory):
-    """A link to a versioned folder, as /opt/rocm is. It has amdclang++ and no hipcc."""
+    """A link to a versioned folder, as /opt/rocm is. It has amdclang++ and no hipcc.
+
+    Like a ROCm from pip, it has no libamdhip64.so.
+    """
     root = tmp_path_factory.mktemp("opt") / "rocm-6.4.3"
     for ours, theirs in _AMD_LAYOUT.items():
         shutil.copytree(ROCM.install() / ours, root / theirs, dirs_exist_ok=True)
-    (root / "lib/libamdhip64.so").symlink_to("libamdhip64.so.6")
     (root / "bin").mkdir()
     (root / "bin/amdclang++").symlink_to("../lib/llvm/bin/clang++")
     root.with_name("rocm").symlink_to(root.name)
@@ -77,6 +80,11 @@ def test_the_probes_find_what_the_pinned_rocm_has(rocm, tmp_path):
     assert (own["flags"], own["processors"]) == (pinned["flags"], pinned["processors"])
 
 
+def test_the_doctor_accepts_it(rocm):
+    [finding] = [each for each in examine(rocm=rocm) if each.check == "ROCm"]
+    assert (finding.remedy, "through clang++" in finding.detail) == (None, True)
+
+
 def test_a_hipcc_that_is_a_script_is_passed_over(rocm, tmp_path):
     (rocm / "bin/hipcc").write_text("#!/usr/bin/env perl\n")
     try:
@@ -93,7 +101,7 @@ def test_a_hipcc_that_is_a_script_is_passed_over(rocm, tmp_path):
         ("lib/llvm/lib/libLLVM.so.21.1", "libLLVM.so.21.1"),
         (_AMD_LAYOUT["bitcode"], "found no device libraries"),
         (_AMD_LAYOUT["bitcode"] + "/ockl.bc", "cannot find ROCm device library"),
-        ("lib/libamdhip64.so", "found no HIP runtime"),
+        ("lib/libamdhip64.so.6", "found no HIP runtime"),
     ],
 )
 def test_a_missing_part_is_named(rocm, tmp_path, part, message):

@@ -3,6 +3,14 @@
 from ckb.project.build import build_packages
 from ckb.project.doctor import Finding, examine
 from ckb.project.folder import Project, is_starter
-from ckb.project.installation import pinned_ck
+from ckb.project.installation import clean_cache, pinned_ck
 
-__all__ = ["Finding", "Project", "build_packages", "examine", "is_starter", "pinned_ck"]
+__all__ = [
+    "Finding",
+    "Project",
+    "build_packages",
+    "clean_cache",
+    "examine",
+    "is_starter",
+    "pinned_ck",
+]

@@ -3,6 +3,7 @@
 import json
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ckb.errors import CkbError
@@ -11,6 +12,7 @@ from ckb.plan.policy import Policy
 from ckb.project.folder import Project
 from ckb.project.installation import setting_up
 from ckb_setup import bazel
+from ckb_setup.cache import building
 
 
 def build_packages(
@@ -39,11 +41,25 @@ def build_packages(
 
 
 def _bazel(project: Project, *arguments: str) -> str:
-    with setting_up():
+    with setting_up(), building():
         command = bazel.command_line(arguments, project.root)
-    result = subprocess.run(
-        command, cwd=project.root, env=bazel.environment(), stdout=subprocess.PIPE, text=True
-    )
-    if result.returncode:
-        raise CkbError(f"Bazel failed with status {result.returncode}. Its messages are above.")
-    return result.stdout
+        with subprocess.Popen(
+            command, cwd=project.root, env=bazel.environment(), stdout=subprocess.PIPE, text=True
+        ) as client:
+            output = _wait_for(client)
+    if client.returncode:
+        raise CkbError(f"Bazel failed with status {client.returncode}. Its messages are above.")
+    return output
+
+
+def _wait_for(client: "subprocess.Popen[str]") -> str:
+    """Compilers are the server's children, so a client that is killed would leave them running."""
+    try:
+        return client.communicate()[0]
+    except KeyboardInterrupt:
+        while client.returncode is None:
+            with suppress(KeyboardInterrupt):
+                # This asks it to cancel, and unlike SIGINT is not counted towards three Ctrl-Cs.
+                client.terminate()
+                client.communicate()
+        raise

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ckb.model.arch import PROCESSORS, Arch
+from ckb.model.arch import PROCESSORS, Arch, why_unsupported
 from ckb.project import gpus
-from ckb_setup import bazel, debian, own_rocm, pins, toolchain
-from ckb_setup.cache import Component, cache_dir
+from ckb_setup import bazel, own_rocm, pins, toolchain
+from ckb_setup.cache import Component, cache_dir, require_writable
 from ckb_setup.ck import CK
 from ckb_setup.process import SetupError
 from ckb_setup.python import PYTHON
@@ -19,7 +19,7 @@ from ckb_setup.rocm import ROCM
 from ckb_setup.sysroot import SYSROOT
 
 _GB = 10**9
-_ROOM_TO_INSTALL = 6 * _GB
+_ROOM_TO_INSTALL = 4 * _GB
 _ROOM_TO_BUILD = 1 * _GB
 _NOT_YET = "not installed yet; the first build installs it"
 
@@ -37,11 +37,15 @@ def examine(
     archs: Sequence[Arch] = (), *, rocm: Path | None = None, ck: Path | None = None
 ) -> list[Finding]:
     """Check the host, and that it can build `archs`. `rocm` and `ck` replace the pinned ones."""
+    try:
+        cache_dir()
+    except SetupError as error:
+        return [_host(), Finding("cache", error.cause, error.remedy), *_gpus()]
     components = {"Bazel": bazel.component(Path.cwd()), "Python": PYTHON, "sysroot": SYSROOT}
     needed = [*components.values(), *([] if rocm else [ROCM]), *([] if ck else [CK])]
     return [
         _host(),
-        _cache(all(map(_is_installed, needed))),
+        _cache(all(component.is_installed for component in needed)),
         *(_pinned(name, component) for name, component in components.items()),
         _own_ck(ck) if ck else _pinned("CK", CK),
         *(_own_rocm(rocm, archs) if rocm else _pinned_rocm(archs)),
@@ -60,23 +64,18 @@ def _host() -> Finding:
 
 
 def _cache(all_installed: bool) -> Finding:
-    folder = cache_dir()
-    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110
-    elsewhere = "set CKB_CACHE_DIR to another folder."
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
-        return Finding("cache", f"can't write to {folder}", f"Make it writable, or {elsewhere}")
-    free = shutil.disk_usage(nearest).free
+    try:
+        free = shutil.disk_usage(require_writable()).free
+    except SetupError as error:
+        return Finding("cache", error.cause, error.remedy)
     wanted = _ROOM_TO_BUILD if all_installed else _ROOM_TO_INSTALL
-    remedy = f"Make room for {wanted // _GB} GB, or {elsewhere}" if free < wanted else None
-    return Finding("cache", f"{folder}, {free / _GB:.1f} GB free", remedy)
-
-
-def _is_installed(component: Component) -> bool:
-    return os.path.exists(component.path)  # noqa: PTH110 (Path.exists raises where access is denied)
+    remedy = f"Make room for {wanted // _GB} GB, or set CKB_CACHE_DIR to another folder."
+    detail = f"{cache_dir()}, {free / _GB:.1f} GB free"
+    return Finding("cache", detail, remedy if free < wanted else None)
 
 
 def _pinned(name: str, component: Component) -> Finding:
-    state = f"in {component.path}" if _is_installed(component) else _NOT_YET
+    state = f"in {component.path}" if component.is_installed else _NOT_YET
     return Finding(name, f"{component.pins[0].replace(' ==', '==')}, {state}")
 
 
@@ -88,13 +87,8 @@ def _own_ck(root: Path) -> Finding:
 
 
 def _pinned_rocm(archs: Sequence[Arch]) -> Iterator[Finding]:
-    if _is_installed(ROCM):
+    if ROCM.is_installed:
         yield from _compiler(toolchain.read_description(ROCM.path), ROCM.path, archs)
-        return
-    try:
-        debian.require_client()
-    except SetupError as error:
-        yield Finding("ROCm", f"can't be installed: {error.cause}", error.remedy)
     else:
         yield Finding("ROCm", _NOT_YET)
 
@@ -109,7 +103,8 @@ def _own_rocm(root: Path, archs: Sequence[Arch]) -> Iterator[Finding]:
 
 
 def _compiler(found: toolchain.Description, root: Path, archs: Sequence[Arch]) -> Iterator[Finding]:
-    yield Finding("ROCm", "HIP {hip}, clang {clang}, in {}".format(root, **found["versions"]))
+    versions = "HIP {hip}, clang {clang} through {driver}".format(**found["versions"])
+    yield Finding("ROCm", f"{versions}, in {root}")
     yield Finding("archs", " ".join(name for name in PROCESSORS if name in found["processors"]))
     for arch in archs:
         if arch.processor not in found["processors"]:
@@ -126,4 +121,5 @@ def _gpus() -> Iterator[Finding]:
     # A desktop's integrated GPU is no problem beside one that ckb knows.
     if found and not PROCESSORS.keys() & found:
         remedy = "Build here for another machine, with --arch."
-        yield Finding("GPU", f"ckb has no kernels for {found[0]}", remedy)
+        detail = (f"ckb has no kernels for {found[0]}", why_unsupported(found[0]))
+        yield Finding("GPU", ": ".join(filter(None, detail)), remedy)

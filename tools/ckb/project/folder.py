@@ -1,7 +1,9 @@
 """The files of a project."""
 
+import filecmp
 import os
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -29,7 +31,7 @@ _TEMPLATES = {
 
 def is_starter(path: Path) -> bool:
     """Whether a file is the catalog that `ckb init` writes, so that replacing it loses nothing."""
-    return path.is_file() and path.read_bytes() == _STARTER.read_bytes()
+    return path.is_file() and filecmp.cmp(path, _STARTER, shallow=False)
 
 
 @dataclass(frozen=True)
@@ -40,19 +42,27 @@ class Project:
 
     @classmethod
     def create(cls, folder: Path, archs: Sequence[Arch] = DEFAULT_ARCHS) -> Self:
-        """Write a project with the starter catalog. No existing file is replaced."""
+        """Write a starter project. It replaces no file, and if it fails leaves none."""
         files = _render(archs)
         if taken := [name for name in (*files, _RULES_LINK) if os.path.lexists(folder / name)]:
             raise CkbError(f"{folder} already has {', '.join(taken)}. Name a new folder.")
-        try:
-            (folder / _WRAPPER).parent.mkdir(parents=True, exist_ok=True)
-            for name, text in files.items():
-                (folder / name).write_text(text, encoding="utf-8")
-        except OSError as error:
-            raise CkbError(f"can't write {error.filename}: {error.strerror}.") from None
-        (folder / _WRAPPER).chmod(0o755)
         project = cls(folder.resolve())
-        project.link_rules()
+        tools = (project.root / _WRAPPER).parent
+        try:
+            with ExitStack() as undo:
+                for each in reversed((tools, *tools.parents)):
+                    if not each.is_dir():
+                        each.mkdir()
+                        undo.callback(each.rmdir)
+                for name, text in files.items():
+                    with (project.root / name).open("x", encoding="utf-8") as file:
+                        undo.callback((project.root / name).unlink)
+                        file.write(text)
+                (project.root / _WRAPPER).chmod(0o755)
+                project.link_rules()
+                undo.pop_all()
+        except OSError as error:
+            raise CkbError(f"can't write a project to {folder}: {error.strerror}.") from None
         return project
 
     @classmethod

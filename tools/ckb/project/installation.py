@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ckb.errors import CkbError
+from ckb_setup import bazel, cleaning, cli, conda, pypi
 from ckb_setup.ck import CK
 from ckb_setup.process import SetupError
 
@@ -25,3 +26,12 @@ def pinned_ck() -> Path:
     """The CK source tree that builds use by default. The first call installs it."""
     with setting_up():
         return CK.install()
+
+
+def clean_cache(*, keep_tools: bool = False) -> int:
+    """Empty the user cache, or keep this version's tools. Return how many bytes that frees."""
+    tools = [bazel.component(Path.cwd()), conda.RATTLER, pypi.PIP, *cli.COMPONENTS.values()]
+    try:
+        return cleaning.clean([tool.path for tool in tools] if keep_tools else [])
+    except SetupError as error:
+        raise CkbError(str(error)) from error

@@ -1,6 +1,7 @@
 """`ckb build`."""
 
 import os
+import signal
 from itertools import takewhile
 from pathlib import Path
 
@@ -22,8 +23,11 @@ from ckb.project import Project, build_packages
 def build(words: tuple[str, ...], archs: tuple[str, ...], policy: str | None) -> None:
     """Build the project's packages, and print where they are.
 
-    Catalog files, archs and the policy default to those in the project's MODULE.bazel.
+    Catalog files and archs default to those in the project's MODULE.bazel, and the policy to each
+    catalog's own.
     """
+    # A job's time limit then stops the compilers as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     project = Project.find(Path.cwd())
     files = [Path(word) for word in takewhile(lambda word: not word.startswith("-"), words)]
     if not files and (others := project.unused_catalogs):

@@ -1,0 +1,39 @@
+"""tests/wide/install/test_interrupt.py does the same to the real Bazel."""
+
+import signal
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from ckb.cli import main
+from ckb.project import Project
+
+# Like Bazel's client on a busy machine, it takes a while to cancel a build when it is asked to.
+CLIENT = """
+import os, pathlib, signal, sys, time
+
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+time.sleep(0.1)
+for _ in range(2):
+    os.kill(os.getppid(), int(sys.argv[1]))
+    if not signal.sigtimedwait([signal.SIGTERM], 20):
+        sys.exit(1)
+time.sleep(0.4)
+pathlib.Path("cancelled").touch()
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_build_waits_until_bazel_has_cancelled(tmp_path, monkeypatch, number):
+    monkeypatch.setenv("CKB_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.chdir(Project.create(tmp_path).root)
+    client = [sys.executable, "-IS", "-c", CLIENT, str(number.value)]
+    monkeypatch.setattr("ckb_setup.bazel.command_line", lambda *_: client)
+    # A shell starts a background job with SIGINT ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        assert CliRunner().invoke(main, ["build"]).exit_code != 0
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert (tmp_path / "cancelled").exists()
