@@ -50,7 +50,7 @@ MISTAKES = {
     "two documents": (f"{CATALOG}---\n{CATALOG}", 35, "second YAML document"),
     "tab": (edited("    direction", "\tdirection"), 4, "Indent with spaces"),
     "code fence": (f"```yaml\n{CATALOG}```\n", 1, "Remove the code fence"),
-    "no-break space": (edited("version: 1", "version:\xa01"), 2, "Line 1 has a no-break space"),
+    "no space, then a gap": (edited("version: 1", "version:1\n"), 3, "colon on line 1"),
     "no space": (edited("direction: ", "direction:"), 5, "space after the colon on line 4"),
     "open bracket": (edited("[fwd]", "[fwd"), 33, "starts on line 32"),
     "latin-1 in a value": (edited("fp16", "fp16é").encode("latin-1"), 6, "'fp16\ufffd'"),

@@ -28,6 +28,7 @@ VARIANTS = {
     "utf-16 with no mark": CATALOG.encode("utf-16-le"),
     "latin-1 comments": ("# Größe\n" + CATALOG.replace("\n", " # “é”…é\n")).encode("cp1252"),
     "shift-jis comment": ("# 畳み込み\n" + CATALOG).encode("shift_jis"),
+    "no-break spaces": CATALOG.replace(" ", "\xa0"),
     "no last line end": CATALOG.rstrip(),
     "trailing spaces": CATALOG.replace("\n", "  \n"),
     "comments": "# Größe 卷积 ✅\n" + CATALOG.replace("\n", " # x\n"),

@@ -46,7 +46,7 @@ def test_endless_input_is_refused(command):
     status, message = shell(f"ckb {command} /dev/zero")
     assert status == 1
     assert "Traceback" not in message
-    assert len(message.splitlines()) <= 3
+    assert "/dev/zero" in message
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ def parse_document(content: bytes, file: str) -> Document:
     if len(content) > MAX_BYTES:
         message = f"The file is larger than the limit of {MAX_BYTES // 2**20} MiB."
         raise CatalogError(Problem(Place(file), message, "Split it into several catalogs."))
-    content = as_text(content).encode()
+    content = as_text(content).replace("\xa0", " ").encode()  # As pasted from a web page.
     composer = _Composer(file, yaml.parse(content, yaml.CSafeLoader))
     try:
         return Document(file, composer.compose(), composer.problems)

@@ -11,8 +11,11 @@ from ckb.catalog.problems import KeyPath, Place, Problem
 from ckb.catalog.reader import Product
 from ckb.kinds import kind_of
 from ckb.model import Condition, FactorySlot, Instance, Policy, Signature, instance_name
-from ckb.model.arch import FAMILIES
+from ckb.model.arch import FAMILIES, parse_archs
+from ckb.plan.policy import decide
 from ckb.validate import Violation, check, check_on
+
+_LIKELIEST_ARCHS = parse_archs("gfx942 gfx950 gfx1100")
 
 
 class _Member(NamedTuple):
@@ -43,6 +46,9 @@ def violations(instance: Instance) -> list[Violation]:
     """Why an instance works on no arch. Empty if it works on one."""
     if found := check(instance):
         return found
+    # These settle nearly all, and verdicts are cached, so most commands get the work back.
+    if any(decide(instance, arch).usable for arch in _LIKELIEST_ARCHS):
+        return []
     conditions = {slot.condition for slot in instance.factories} or {Condition.ALWAYS}
     offered = [x for x in FAMILIES.values() if any(each.holds_on(x) for each in conditions)]
     if any(not check_on(instance, family) for family in offered):

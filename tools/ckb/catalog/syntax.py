@@ -10,7 +10,6 @@ _REMEDIES = {
     r"^ *\t": "Indent with spaces.",
     r"^\s*```": "Remove the code fence.",
     r"^(<{7}|={7}|>{7})": "Resolve the merge conflict.",
-    r"^[^#]*\xa0": "Line {line} has a no-break space. Type a plain one.",
     r"^\s*[\w-]+:\w": "Put a space after the colon on line {line}.",
 }
 
@@ -27,9 +26,10 @@ def syntax_problem(error: yaml.YAMLError, content: bytes, file: str) -> Problem:
     start = min(error.context_mark.line + 1 if error.context_mark else line, line)
     context = f", {error.context} that starts on line {start}" if start < line else ""
     # A broken key runs on as text, so libyaml often stumbles only on the line after it.
+    previous = next((n for n in range(line - 1, 0, -1) if lines[n - 1].strip()), 1)
     remedies = (
         remedy.format(line=suspect)
-        for suspect in (line, max(line - 1, 1), start)
+        for suspect in (line, previous, start)
         for pattern, remedy in _REMEDIES.items()
         if re.match(pattern, lines[suspect - 1])
     )

@@ -5,11 +5,14 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
 from pathlib import Path
 
 import click
 
 from ckb.errors import CkbError
+
+_LINES_A_WRITE = 1000
 
 
 def counted(number: int, noun: str) -> str:
@@ -24,7 +27,11 @@ def printable(text: str) -> str:
 
 def print_json(items: Iterable[object]) -> None:
     """Print an array with one item a line, which suits `grep` and `diff` as well as `jq`."""
-    click.echo("[\n" + ",\n".join(map(json.dumps, items)) + "\n]")
+    lines = map(json.dumps, items)
+    click.echo("[\n" + next(lines, ""), nl=False)
+    while batch := list(islice(lines, _LINES_A_WRITE)):
+        click.echo(",\n" + ",\n".join(batch), nl=False)
+    click.echo("\n]")
 
 
 def print_object(data: object) -> None:
