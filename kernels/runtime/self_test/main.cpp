@@ -1,98 +1,64 @@
 // ckb-self-test: validates the package's instances on the current GPU against the CPU reference.
 #include <getopt.h>
 
+#include <charconv>
+#include <cstdlib>
 #include <iostream>
-#include <map>
+#include <limits>
+#include <new>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
-#include "ckb/testing.hpp"
+#include "problems.hpp"
+#include "tester.hpp"
 
 namespace {
 
 using namespace ckb;
-using namespace ckb::testing;
+using namespace ckb::self_test;
 
 constexpr const char* kUsage = R"(Usage: ckb-self-test [OPTION]... [INSTANCE]...
 Validates the named instances, or all that suit the GPU, against a reference on the CPU.
 
-  --time      also time each problem that passes
-  --list      print each instance's name, archs and type string; needs no GPU
-  --describe  print all that is known of each instance; needs no GPU
-  --help      print this text
+  --problems FILE  run these in place of each instance's own. A line is like
+                   G=1 N=2 C=8 K=16 image=9x9 filter=3x3 strides=2x2 left_pads=1x1
+  --cut            make those smaller, until an emulator runs each in about a second
+  --random N       also run N random problems on each instance
+  --seed N         draw other problems and other data
+  --announce       name each run before it starts, in case it ends the process
+  --time           also time each problem that passes, unless the GPU is emulated
+  --list           print each instance's name, archs and type string; needs no GPU
+  --describe       print all that is known of each instance; needs no GPU
+  --help           print this text
 
 Exit status: 0 all passed, 1 some did not, 2 bad usage, 77 no GPU that the instances suit.
 )";
 
 enum ExitStatus { kSuccess = 0, kFailure = 1, kBadUsage = 2, kNoSuitableGpu = 77 };
 
-constexpr int kTimedRuns = 50;
+constexpr std::uint32_t kMostRandomProblems = 100000;
 
-class Tester {
- public:
-  explicit Tester(bool timed) : timed_(timed) {}
-
-  bool passes(const Instance& instance) {
-    const std::vector<Problem> problems = supported_problems(instance);
-    if (problems.empty()) {
-      std::cout << "FAIL " << instance.name() << ": it supports none of the test problems"
-                << std::endl;
-    }
-    bool passed = !problems.empty();
-    for (const Problem& problem : problems) {
-      Scenario scenario = given(instance.signature(), problem, instance.fp8_format());
-      for (const int split_k : {1, 2}) {
-        scenario.split_k = split_k;
-        if (instance.supports({.problem = problem, .split_k = split_k}))
-          passed &= passes(instance, scenario);
-      }
-    }
-    return passed;
-  }
-
- private:
-  bool passes(const Instance& instance, const Scenario& scenario) {
-    const RunResult outcome = run(instance, scenario, timed_ ? kTimedRuns : 0);
-    bool passed = false;
-    std::string detail = outcome.message;
-    if (outcome.status == RunResult::Status::ran) {
-      const Report report = validate(outcome.result, expected(scenario), tolerance(scenario));
-      passed = report.passed();
-      detail = to_string(report);
-    }
-    std::cout << (passed ? "PASS " : "FAIL ") << instance.name() << ' '
-              << to_string(scenario.problem) << " split_k=" << scenario.split_k << ": " << detail;
-    if (passed && timed_) std::cout << "; " << outcome.milliseconds << " ms";
-    // Flushed, since a faulty kernel may end the process.
-    std::cout << std::endl;
-    return passed;
-  }
-
-  /// Thousands of instances may share a signature, and the CPU is slow.
-  const HostTensor& expected(const Scenario& scenario) {
-    HostTensor& result = expected_[to_string(scenario.signature) + to_string(scenario.problem)];
-    if (result.size() == 0) result = reference(scenario);
-    return result;
-  }
-
-  bool timed_;
-  std::map<std::string, HostTensor> expected_;
-};
-
-int test(const std::vector<std::string>& names, bool timed) {
+int test(const std::vector<std::string>& names, const Options& options) {
   std::vector<Instance> chosen;
   if (names.empty()) chosen = instances();
   for (const std::string& name : names) chosen.push_back(find(name));
+  const std::string device = device_arch() + (is_emulated() ? " (emulated)" : "");
   if (chosen.empty()) {
-    throw Unsupported("the package has no kernel for this GPU, which is " + device_arch() +
+    throw Unsupported("the package has no kernel for this GPU, which is " + device +
                       ". --list shows the archs that it has.");
   }
-  Tester tester(timed);
+  if (options.timed && is_emulated()) {
+    std::cerr << "ckb-self-test: the GPU is emulated, so nothing is timed\n";
+  }
+  // Some of CK's ops print why they refuse a problem, even when not asked to.
+  std::ostream out(std::cout.rdbuf());
+  if (std::getenv("CK_LOGGING") == nullptr) std::cout.rdbuf(nullptr);
+  Tester tester(options, out);
   std::size_t passed = 0;
   for (const Instance& instance : chosen) passed += tester.passes(instance);
-  std::cout << passed << " of " << chosen.size() << " instances passed on " << device_arch()
-            << '\n';
+  out << passed << " of " << chosen.size() << " instances passed on " << device << std::endl;
   return passed == chosen.size() ? kSuccess : kFailure;
 }
 
@@ -117,17 +83,36 @@ void print_line(const Instance& instance) {
   std::cout << '\t' << instance.type_string() << '\n';
 }
 
-}  // namespace
+std::uint32_t number(const std::string& option, std::string_view text, std::uint32_t most) {
+  std::uint32_t value = 0;
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || stop != text.end() || value > most) {
+    throw Error(option + " takes a whole number from 0 to " + std::to_string(most));
+  }
+  return value;
+}
 
-int main(int argc, char** argv) {
-  int timed = 0, list = 0, describe = 0, help = 0;
-  const option options[] = {{"time", no_argument, &timed, 1},
-                            {"list", no_argument, &list, 1},
-                            {"describe", no_argument, &describe, 1},
-                            {"help", no_argument, &help, 1},
-                            {}};
-  for (int found; (found = getopt_long(argc, argv, "", options, nullptr)) != -1;) {
-    if (found != 0) {
+int run(int argc, char** argv) {
+  int timed = 0, announce = 0, cut = 0, list = 0, describe = 0, help = 0;
+  const option known[] = {{"problems", required_argument, nullptr, 'p'},
+                          {"random", required_argument, nullptr, 'r'},
+                          {"seed", required_argument, nullptr, 's'},
+                          {"cut", no_argument, &cut, 1},
+                          {"announce", no_argument, &announce, 1},
+                          {"time", no_argument, &timed, 1},
+                          {"list", no_argument, &list, 1},
+                          {"describe", no_argument, &describe, 1},
+                          {"help", no_argument, &help, 1},
+                          {}};
+  Options options;
+  for (int found; (found = getopt_long(argc, argv, "", known, nullptr)) != -1;) {
+    if (found == 'p') {
+      for (const Problem& problem : read_problems(optarg)) options.problems.push_back(problem);
+    } else if (found == 'r') {
+      options.random_problems = static_cast<int>(number("--random", optarg, kMostRandomProblems));
+    } else if (found == 's') {
+      options.seed = number("--seed", optarg, std::numeric_limits<std::uint32_t>::max());
+    } else if (found != 0) {
       std::cerr << kUsage;
       return kBadUsage;
     }
@@ -136,17 +121,29 @@ int main(int argc, char** argv) {
     std::cout << kUsage;
     return kSuccess;
   }
+  options.timed = timed;
+  options.announce = announce;
+  options.cut = cut;
   const std::vector<std::string> names(argv + optind, argv + argc);
-  try {
-    if (!list && !describe) return test(names, timed);
-    for (const Instance& instance : named_contents(names)) {
-      if (describe) {
-        std::cout << instance.describe();
-      } else {
-        print_line(instance);
-      }
+  if (!list && !describe) return test(names, options);
+  for (const Instance& instance : named_contents(names)) {
+    if (describe) {
+      std::cout << instance.describe();
+    } else {
+      print_line(instance);
     }
-    return kSuccess;
+  }
+  return kSuccess;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    std::cerr << "ckb-self-test: a problem does not fit in this machine's memory. Try --cut.\n";
+    return kFailure;
   } catch (const Unsupported& error) {
     std::cerr << "ckb-self-test: nothing was tested: " << error.what() << '\n';
     return kNoSuitableGpu;

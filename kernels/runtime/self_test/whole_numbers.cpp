@@ -1,0 +1,65 @@
+#include "whole_numbers.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "ckb/operation.hpp"
+
+namespace ckb::self_test {
+namespace {
+
+// No sum strays this many standard deviations from 0.
+constexpr double kDeviations = 10;
+
+/// Up to here a type holds every whole number. Those wider than bf16 gain nothing by more.
+double largest_sum(const Signature& signature) {
+  const Operand& result = result_of(signature.direction, signature);
+  if (is_fp8(result.type)) return result.type == DataType::fp8 ? 16 : 8;
+  const bool fused = signature.input.op != Elementwise::pass_through ||
+                     signature.weight.op != Elementwise::pass_through ||
+                     signature.output.op != Elementwise::pass_through;
+  // The scalars of a fused operation make quarters.
+  return (result.type == DataType::int8 ? 127 : 256) / (fused ? 4 : 1);
+}
+
+double products_in_a_sum(const testing::Scenario& scenario) {
+  const Direction direction = scenario.signature.direction;
+  const Convolution conv = resolve(scenario.signature, {scenario.problem});
+  const OperandView& summed = direction == Direction::backward_weight ? conv.output : conv.weight;
+  const int kept_axis = direction == Direction::forward ? 1 : 2;
+  return static_cast<double>(summed.element_count() / summed.lengths[0] /
+                             summed.lengths[kept_axis]);
+}
+
+}  // namespace
+
+void fill_with_whole_numbers(testing::Scenario& scenario, std::uint32_t seed) {
+  std::mt19937 engine(seed);
+  const auto fill = [&](testing::HostTensor& tensor, double density) {
+    for (std::size_t i = 0; i < tensor.size(); ++i) {
+      const std::uint32_t bits = engine();
+      tensor.set(i, bits * 0x1p-32 >= density ? 0 : bits % 2 ? 1 : -1);
+    }
+  };
+  // A sum's variance is the number of its products that are not zero.
+  const double deviation = largest_sum(scenario.signature) / kDeviations;
+  const double density =
+      std::sqrt(std::min(deviation * deviation / products_in_a_sum(scenario), 0.75));
+  testing::HostOperand& result = result_of(scenario.signature.direction, scenario);
+  for (testing::HostOperand* operand : {&scenario.input, &scenario.weight, &scenario.output}) {
+    if (operand == &result && !is_exact(scenario.signature)) continue;
+    if (operand != &result) fill(operand->tensor, density);
+    for (testing::HostTensor& each : operand->auxiliaries) {
+      fill(each, operand == &result ? 0.75 : density);
+    }
+  }
+}
+
+bool is_exact(const Signature& signature) {
+  const Operand& result = result_of(signature.direction, signature);
+  return result.op != Elementwise::bias_bnorm_clamp &&
+         !(is_fp8(result.type) && result.auxiliary_count() > 0);
+}
+
+}  // namespace ckb::self_test

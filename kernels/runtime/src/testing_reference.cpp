@@ -1,0 +1,159 @@
+// The expected result, on the CPU. It shares the `reference` kernel's formulas but not its loops,
+// which would be ten times slower.
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "ckb/detail/arithmetic.hpp"
+#include "ckb/testing.hpp"
+#include "testing_place.hpp"
+
+namespace ckb::testing {
+namespace {
+
+using detail::Accessor;
+using detail::Coordinates;
+using std::int64_t;
+
+/// How many auxiliary tensors the reference's formula reads, or -1 if it has no formula.
+int auxiliaries_read_by(Elementwise op) {
+  using enum Elementwise;
+  switch (op) {
+    case pass_through:
+    case scale:
+    case clamp:
+    case conv_scale:
+    case conv_invscale:
+    case conv_scale_relu:
+    case scale_scale_pass:
+    case scale_scale_relu:
+    case dynamic_unary_op:
+      return 0;
+    case scale_add:
+    case bilinear:
+    case add_clamp:
+    case conv_scale_add:
+      return 1;
+    case scaleadd_scaleadd_relu:
+      return 2;
+    case bias_bnorm_clamp:
+      return 5;
+  }
+  return -1;
+}
+
+void require_formula(const Operand& operand) {
+  if (operand.auxiliary_count() != auxiliaries_read_by(operand.op)) {
+    throw Unsupported("the reference has no formula for " + ckb::to_string(operand.op) + " with " +
+                      std::to_string(operand.auxiliary_count()) + " auxiliary tensors");
+  }
+}
+
+int64_t area(const OperandView& view) {
+  return view.element_count() / (view.lengths[0] * view.lengths[1] * view.lengths[2]);
+}
+
+/// An operand in double precision, with its third axis, the channels, moved to the end.
+class Dense {
+ public:
+  Dense(const Accessor& accessor, bool is_result)
+      : accessor_(accessor), area_(area(accessor.view)), values_(accessor.view.element_count()) {
+    if (is_result) return;
+    for_each([&](const Coordinates& where, double& value) { value = accessor.read(where); });
+  }
+
+  double* channels(int64_t group, int64_t row, int64_t position) {
+    const auto& lengths = accessor_.view.lengths;
+    return &values_[((group * lengths[1] + row) * area_ + position) * lengths[2]];
+  }
+
+  void write() {
+    for_each([&](const Coordinates& where, double value) { accessor_.write(where, value); });
+  }
+
+ private:
+  void for_each(auto visit) {
+    const OperandView& view = accessor_.view;
+    for (int64_t position = 0; position < area_; ++position) {
+      Coordinates where = detail::unravel(view, kLeadingAxes, position);
+      for (where.at[0] = 0; where.at[0] < view.lengths[0]; ++where.at[0]) {
+        for (where.at[1] = 0; where.at[1] < view.lengths[1]; ++where.at[1]) {
+          double* row = channels(where.at[0], where.at[1], position);
+          for (where.at[2] = 0; where.at[2] < view.lengths[2]; ++where.at[2]) visit(where, *row++);
+        }
+      }
+    }
+  }
+
+  const Accessor accessor_;
+  const int64_t area_;
+  std::vector<double> values_;
+};
+
+/// The position in the input that an output's position and a tap meet at, or -1 in the padding.
+int64_t input_position(const Convolution& conv, int64_t position, int64_t tap) {
+  detail::Term term{.weight = detail::unravel(conv.weight, kLeadingAxes, tap),
+                    .output = detail::unravel(conv.output, kLeadingAxes, position)};
+  if (!detail::locate(Direction::forward, conv, term)) return -1;
+  int64_t found = 0;
+  for (int axis = kLeadingAxes; axis < kMaxRank; ++axis) {
+    found = found * conv.input.lengths[axis] + term.input.at[axis];
+  }
+  return found;
+}
+
+/// The products of one pixel's channels with one filter's, added to whichever is the result.
+void accumulate(Direction direction, int64_t channels, double* input, double* weight,
+                double& output) {
+  if (direction == Direction::forward) {
+    output += std::transform_reduce(input, input + channels, weight, 0.0);
+    return;
+  }
+  const auto [sums, factors] =
+      direction == Direction::backward_data ? std::pair(input, weight) : std::pair(weight, input);
+  const double scale = output;
+  for (int64_t c = 0; c < channels; ++c) sums[c] += scale * factors[c];
+}
+
+void convolve(const Signature& signature, Fp8Format format, const Convolution& conv) {
+  const Direction direction = signature.direction;
+  struct {
+    Dense input, weight, output;
+  } dense{{{signature.input, conv.input, format}, direction == Direction::backward_data},
+          {{signature.weight, conv.weight, format}, direction == Direction::backward_weight},
+          {{signature.output, conv.output, format}, direction == Direction::forward}};
+  for (int64_t tap = 0; tap < area(conv.weight); ++tap) {
+    for (int64_t position = 0; position < area(conv.output); ++position) {
+      const int64_t source = input_position(conv, position, tap);
+      for (int64_t g = 0; g < conv.output.lengths[0] && source >= 0; ++g) {
+        for (int64_t n = 0; n < conv.output.lengths[1]; ++n) {
+          double* outputs = dense.output.channels(g, n, position);
+          for (int64_t k = 0; k < conv.output.lengths[2]; ++k) {
+            accumulate(direction, conv.input.lengths[2], dense.input.channels(g, n, source),
+                       dense.weight.channels(g, k, tap), outputs[k]);
+          }
+        }
+      }
+    }
+  }
+  result_of(direction, dense).write();
+}
+
+}  // namespace
+
+HostTensor reference(const Scenario& scenario) {
+  const Signature& signature = scenario.signature;
+  for (const Operand& operand : {signature.input, signature.weight, signature.output}) {
+    require_formula(operand);
+  }
+  // Only the result is written, and that goes to a copy.
+  Arguments arguments = place_scenario(
+      scenario, [](const HostTensor& tensor) { return const_cast<void*>(tensor.data()); });
+  HostTensor result = result_of(signature.direction, scenario).tensor;
+  result_of(signature.direction, arguments).data = result.data();
+
+  convolve(signature, scenario.fp8_format, resolve(signature, arguments));
+  return result;
+}
+
+}  // namespace ckb::testing
