@@ -14,6 +14,7 @@ BLOCK, TILE = "algorithm.thread_block.block_size", "algorithm.thread_block.tile_
 GEMM, PIPELINE = "algorithm.gridwise_gemm", "algorithm.block_gemm_pipeline"
 A, C = "algorithm.transfer.a", "algorithm.transfer.c"
 TYPE, OUTPUT = "signature.data_type", "signature.output"
+SHUFFLE = "algorithm.shuffle_type"
 UNPADDED = {f"{A}.lds_transfer.lds_padding": False}
 
 
@@ -75,7 +76,7 @@ EVERYWHERE = [
     ("block-size", "fwd_xdl", {BLOCK: 128}, "block_size"),
     ("block-size", "fwd_dl", {BLOCK: 128}, "block_size"),
     ("cluster-size", "fwd_xdl", {f"{A}.block_transfer.k1": 2}, "a.block_transfer"),
-    ("conversion", "fwd_xdl", {"algorithm.shuffle_type": "int32"}, "shuffle_type"),
+    ("conversion", "fwd_xdl", {f"{OUTPUT}.data_type": "int8", SHUFFLE: "int32"}, "shuffle_type"),
     ("data-type", "fwd_wmma", {TYPE: "fp32"}, "data_type"),
     ("data-type", "fwd_xdl", {"signature.weight.data_type": "bf16"}, "weight.compute_type"),
     ("data-type", "fwd_xdl_v3", {f"{OUTPUT}.data_type": "bf8"}, "output.data_type"),
@@ -93,6 +94,12 @@ EVERYWHERE = [
         "instruction",
         "fwd_xdl",
         {f"{GEMM}.n_per_xdl": 32, f"{GEMM}.n_xdl_per_wave": 1},
+        "m_per_xdl",
+    ),
+    (
+        "instruction",
+        "fwd_xdl",
+        {f"{GEMM}.n_per_xdl": 64, f"{GEMM}.n_xdl_per_wave": 1, f"{TILE}.n": 64},
         "m_per_xdl",
     ),
     ("k-pack", "fwd_wmma", {f"{GEMM}.k1": 24, f"{TILE}.k": 96}, "k1"),
@@ -113,6 +120,11 @@ EVERYWHERE = [
         "fwd_xdl_v3",
         {f"{PIPELINE}.pipeline_version": "v3", f"{PIPELINE}.scheduler": "interwave"},
         "scheduler",
+    ),
+    *(
+        ("precision", sample, {SHUFFLE: narrower}, "shuffle_type")
+        for sample in ("fwd_xdl", "fwd_wmma", "bwd_data_xdl", "bwd_weight_explicit_gemm")
+        for narrower in ("bf16", "fp8", "int8")
     ),
     ("shuffle", "fwd_xdl", {f"{C}.epilogue.m_per_wave_per_shuffle": 2}, "m_per_wave_per_shuffle"),
     ("specialization", "bwd_data_xdl", {"specialization": "odd_c"}, "specialization"),

@@ -112,7 +112,8 @@ def _types(instance: Instance, algorithm: Wmma) -> Iterator[Violation]:
     shuffled = algorithm.shuffle_type or result.data_type
     yield from mfma.check_accumulator(a.data_type, algorithm.accumulator_type or summed)
     path = "algorithm.shuffle_type" if algorithm.shuffle_type else f"signature.{result.role}"
-    found = list(functors.conversion(path, summed, shuffled))
+    found = list(functors.precision(algorithm.shuffle_type, result))
+    found = found or list(functors.conversion(path, summed, shuffled))
     yield from found or functors.application(result, shuffled, result.data_type)
 
 

@@ -33,6 +33,7 @@ RuleName = Literal[
     "odd-sweep",
     "operation-types",
     "pipeline",
+    "precision",
     "shuffle",
     "specialization",
     "split-k",

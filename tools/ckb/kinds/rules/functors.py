@@ -16,6 +16,15 @@ _CONVERSIONS: Mapping[str, str] = {
     "int32": "fp32 fp16 int8 int32",
 }
 
+# The types that hold every value of a type, besides itself.
+_WIDER: Mapping[str, str] = {
+    "fp16": "fp32",
+    "bf16": "fp32",
+    "fp8": "fp32 fp16 bf16",
+    "bf8": "fp32 fp16 bf16",
+    "int8": "fp32 fp16 bf16 int32",
+}
+
 _PLAIN = ("fp32", "fp16", "bf16", "int8")
 
 
@@ -58,6 +67,19 @@ def conversion(path: str, source: DataType, target: DataType) -> Iterator[Violat
     if target.storage not in targets:
         message = f"CK can't convert {source} to {target}."
         yield violation("conversion", path, message, f"It converts {source} to {either(targets)}.")
+
+
+def precision(shuffled: DataType | None, result: Operand) -> Iterator[Violation]:
+    """A stated shuffle type loses nothing that the result's type could have kept."""
+    choices = [result.data_type, *_WIDER.get(result.data_type, "").split()]
+    if shuffled and shuffled.storage not in choices:
+        yield violation(
+            "precision",
+            "algorithm.shuffle_type",
+            f"Every sum would be rounded to {shuffled} on its way to the {result.data_type} "
+            f"{result.role}.",
+            f"Use {either(choices)}.",
+        )
 
 
 def application(operand: Operand, source: DataType, target: DataType) -> Iterator[Violation]:

@@ -11,7 +11,8 @@ from ckb.model import DataType, Signature
 from ckb.model.arch import Family
 
 _SQUARE = ((16, 16), (32, 32))
-_WIDE = ((4, 64), (8, 64), (16, 64), (32, 64), (64, 64))
+# CK lists 8, 16, 32 and 64 by 64 too, but gives them too few registers to compile.
+_WIDE = ((4, 64),)
 _PACKS = (*range(1, 9), 16, 32, 64)
 
 # The elements along K that one lane gives to one instruction.

@@ -122,7 +122,9 @@ class XdlGemmRules:
             self.shuffle_type(instance, algorithm),
         )
         path = "algorithm.shuffle_type" if algorithm.shuffle_type else f"signature.{result.role}"
-        if _applies_before_shuffle(instance, algorithm):
+        if lossy := list(functors.precision(algorithm.shuffle_type, result)):
+            yield from lossy
+        elif _applies_before_shuffle(instance, algorithm):
             yield from functors.application(result, summed, summed)
             yield from functors.conversion(path, summed, shuffled)
             yield from functors.conversion(path, shuffled, result.data_type)
