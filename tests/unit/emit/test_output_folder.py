@@ -59,3 +59,17 @@ def test_an_inventory_that_an_editor_saved_is_read(tmp_path):
     (tmp_path / ".ckb-generated").write_bytes(b"\xef\xbb\xbfold.cpp\r\n\r\n")
     write_folder(tmp_path, {"new.cpp": ""})
     assert contents(tmp_path) == {"new.cpp": ""}
+
+
+def test_a_run_on_a_full_disk_can_be_retried(tmp_path, monkeypatch):
+    def fill_the_disk(path, *_, **__):
+        path.write_bytes(b"")
+        raise OSError(28, "No space left on device")
+
+    write_folder(tmp_path, {"a.cpp": "1"})
+    with monkeypatch.context() as patch:
+        patch.setattr("pathlib.Path.write_text", fill_the_disk)
+        with pytest.raises(OSError, match="No space"):
+            write_folder(tmp_path, {"a.cpp": "2"})
+    write_folder(tmp_path, {"a.cpp": "2"})
+    assert contents(tmp_path) == {"a.cpp": "2"}

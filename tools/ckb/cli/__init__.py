@@ -78,9 +78,8 @@ def _complain(error: Exception) -> None:
 def _blames_input(error: BaseException) -> bool:
     """Whether the same input would fail again, whatever the state of the machine."""
     cause = error.__context__
-    if isinstance(cause, OSError | MemoryError):
-        return isinstance(cause, FileNotFoundError | IsADirectoryError)
-    return isinstance(error, CkbError)
+    missing = isinstance(cause, FileNotFoundError | IsADirectoryError)
+    return isinstance(error, CkbError) and (missing or not isinstance(cause, OSError | MemoryError))
 
 
 def _docstring(module: str) -> str | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ckb.errors import CkbError
 
@@ -26,7 +27,7 @@ def write_folder(folder: Path, files: Mapping[str, str]) -> None:
 
     folder.mkdir(parents=True, exist_ok=True)
     # Claim the new files first, so that a run after an interrupted one still knows them.
-    inventory.write_text(_lines(files.keys() | earlier))
+    _write_inventory(inventory, files.keys() | earlier)
     for name, text in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
@@ -34,7 +35,7 @@ def write_folder(folder: Path, files: Mapping[str, str]) -> None:
         (folder / name).unlink(missing_ok=True)
         with suppress(OSError):
             (folder / name).parent.rmdir()
-    inventory.write_text(_lines(set(files)))
+    _write_inventory(inventory, set(files))
 
 
 def _read_inventory(inventory: Path) -> set[str]:
@@ -52,5 +53,9 @@ def _read_inventory(inventory: Path) -> set[str]:
     )
 
 
-def _lines(names: set[str]) -> str:
-    return "".join(f"{name}\n" for name in sorted(names))
+def _write_inventory(inventory: Path, names: set[str]) -> None:
+    """In one step, or a full disk would leave ckb's files looking like the user's."""
+    with TemporaryDirectory(prefix=".ckb-", dir=inventory.parent) as folder:
+        draft = Path(folder, inventory.name)
+        draft.write_text("".join(f"{name}\n" for name in sorted(names)))
+        draft.replace(inventory)
