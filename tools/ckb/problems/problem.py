@@ -1,11 +1,11 @@
 """One convolution to run: a signature and its sizes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from math import prod
 
-from ckb.model import Layout, Signature
+from ckb.model import DataType, Layout, Signature
 from ckb.model.choices import ROLES, Role
 
 Sizes = tuple[int, ...]
@@ -48,6 +48,11 @@ class Shape:
         """The size of a whole tensor."""
         return prod(self.lengths(role))
 
+    @cached_property
+    def most_elements(self) -> int:
+        """The size of the largest tensor."""
+        return max(map(self.elements, ROLES))
+
     def __str__(self) -> str:
         return (
             f"G={self.groups} N={self.batch} C={self.input_channels} K={self.output_channels} "
@@ -66,7 +71,11 @@ class Problem:
 
     def channels_last(self) -> "Problem":
         """The problem that MIOpen gives to CK, once it has transposed the tensors."""
-        return replace(self, signature=_channels_last(self.signature))
+        return Problem(_channels_last(self.signature), self.shape, self.place)
+
+    def without_tf32(self) -> "Problem":
+        """TF32 is allowed, never demanded. Where no instance has it, MIOpen multiplies in FP32."""
+        return Problem(without_tf32(self.signature), self.shape, self.place)
 
     def __str__(self) -> str:
         return f"{self.signature.slug} {self.shape}"
@@ -92,3 +101,11 @@ def _channels_last(signature: Signature) -> Signature:
     for role in ROLES:
         fields[role]["layout"] = packed_layout(role, signature.spatial_dim, channels_last=True)
     return Signature(**fields)
+
+
+@cache
+def without_tf32(signature: Signature) -> Signature:
+    """The same signature, with FP32 for TF32."""
+    if signature.data_type is not DataType.TF32:
+        return signature
+    return Signature(**signature.model_dump() | {"data_type": DataType.FP32})

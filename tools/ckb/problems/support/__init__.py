@@ -4,14 +4,15 @@ It asks only about the shape. Whether an instance suits an arch is the plan's qu
 """
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 
 from ckb.model import Direction, Instance
 from ckb.model.arch import Arch
 from ckb.problems.problem import Shape
 from ckb.problems.support import filters, gemms, pieces, reach, tile, vectors
-from ckb.problems.support.case import Case, Check, Refusal
+from ckb.problems.support.case import Case, Check, Demand, Refusal
 
-__all__ = ["CHECKS", "Refusal", "refusals"]
+__all__ = ["CHECKS", "Refusal", "demands", "refusals"]
 
 _FORWARD, _DATA, _WEIGHT = Direction
 
@@ -72,6 +73,14 @@ CHECKS: Mapping[tuple[Direction, str], tuple[Check, ...]] = {
 
 def refusals(instance: Instance, shape: Shape, arch: Arch) -> Iterator[Refusal]:
     """Each reason why an instance that is usable on `arch` can't run a shape. None if it can."""
-    case = Case(instance, shape, arch.family.wave_size)
-    for check in CHECKS[case.direction, instance.algorithm.kind]:
-        yield from check(case)
+    for measure, judge in demands(instance, arch.family.wave_size):
+        for each in measure(shape):
+            yield from judge(each)
+
+
+@cache
+def demands(instance: Instance, wave_size: int) -> tuple[Demand, ...]:
+    """All that an instance asks of a shape. Of the arch, only the wave size bears on it."""
+    case = Case(instance, wave_size)
+    checks = CHECKS[case.direction, instance.algorithm.kind]
+    return tuple(each for check in checks for each in check(case))

@@ -1,10 +1,17 @@
-"""What every check is asked about, and what it answers."""
+"""What every check is asked about, and what it answers.
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+A check reads an instance and yields its demands on a shape. Hundreds of instances make only a few
+dozen distinct demands, so each shape meets those, and never the instances.
+"""
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache, partial
+from typing import Any, NamedTuple, TypeVar
 
 from ckb.model import Direction, Instance
 from ckb.problems.problem import Shape
+
+T = TypeVar("T")
 
 
 class Refusal(NamedTuple):
@@ -15,10 +22,9 @@ class Refusal(NamedTuple):
 
 
 class Case(NamedTuple):
-    """An instance and a shape, on a device with waves of this size."""
+    """An instance on a device with waves of this size."""
 
     instance: Instance
-    shape: Shape
     wave_size: int
 
     @property
@@ -32,13 +38,40 @@ class Case(NamedTuple):
         return self.instance.signature.direction
 
 
-Check = Callable[[Case], Iterable[Refusal]]
+Measure = Callable[[Shape], Iterable[Any]]
+Judge = Callable[[Any], Iterable[Refusal]]
 
 
-def multiple(rule: str, name: str, value: int, step: int, why: str) -> Iterator[Refusal]:
+class Demand(NamedTuple):
+    """`judge` must pass all that `measure` finds in a shape, such as its GEMMs."""
+
+    measure: Measure
+    judge: Judge
+
+
+Check = Callable[[Case], Iterable[Demand]]
+
+
+@cache
+def given(function: Callable[..., T], *terms: Hashable) -> Callable[[Any], T]:
+    """A function with all but its last argument. Equal terms give the very same object."""
+    return partial(function, *terms)
+
+
+def demand(judge: Callable[..., Iterable[Refusal]], *terms: Hashable) -> Demand:
+    """A demand that `judge(*terms, shape)` decides."""
+    return Demand(_itself, given(judge, *terms))
+
+
+def _itself(shape: Shape) -> tuple[Shape]:
+    return (shape,)
+
+
+def multiple(rule: str, name: str, value: int, step: int, why: str) -> list[Refusal]:
     """Refuse a value that is not a whole number of steps."""
     if value % step:
-        yield Refusal(rule, f"{name} is {value}, but must be a multiple of {step}, {why}.")
+        return [Refusal(rule, f"{name} is {value}, but must be a multiple of {step}, {why}.")]
+    return []
 
 
 def ceil_div(value: int, step: int) -> int:

@@ -1,15 +1,25 @@
 """The GEMMs that a convolution becomes, and what CK's tiles and main loops ask of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import product
 from math import gcd, prod
 from typing import NamedTuple
 
 from ckb.model import Direction, PipelineVersion, Specialization
-from ckb.problems.problem import Shape
+from ckb.problems.problem import Shape, Sizes
 from ckb.problems.support import pieces
-from ckb.problems.support.case import Case, Check, Refusal, ceil_div, multiple
-from ckb.problems.support.pieces import Cut, Piece
+from ckb.problems.support.case import (
+    Case,
+    Check,
+    Demand,
+    Judge,
+    Measure,
+    Refusal,
+    ceil_div,
+    given,
+    multiple,
+)
+from ckb.problems.support.pieces import Cut, Cutter, Operands, Piece
 
 
 class Gemm(NamedTuple):
@@ -23,66 +33,56 @@ class Gemm(NamedTuple):
 def gridwise(cut: Cut, *, loops_by_tile: bool = True) -> Check:
     """The older GEMMs, on the pieces that `cut` makes."""
 
-    def check(case: Case) -> Iterator[Refusal]:
-        for piece in cut(case):
-            yield from pieces.within_reach(case, piece)
-            for gemm in _gemms(case, piece):
-                yield from _whole_tiles(case, gemm, "mnk" if loops_by_tile else "mn")
-                yield from _paired_steps(case, gemm)
+    def check(case: Case) -> Iterator[Demand]:
+        yield pieces.within_reach(case, cut)
+        tiles = _whole_tiles(case, "mnk" if loops_by_tile else "mn")
+        yield from _of_gemms(case, cut, *tiles, *_paired_steps(case))
 
     return check
 
 
-def dl_depth(case: Case) -> Iterator[Refusal]:
+def dl_depth(case: Case) -> Iterator[Demand]:
     """The forward dl kind pads K to a multiple of K0, though its tile is K0 x K1 deep."""
-    algorithm, [gemm] = case.algorithm, _gemms(case, *pieces.whole(case))
+    algorithm = case.algorithm
     depth, k1 = algorithm.thread_block.tile_size.k, algorithm.thread_config.k1
-    k0 = depth // k1
-    padded = _round_up(gemm.k, k0) if "k" in algorithm.gemm_specialization.padded else gemm.k
-    if padded // k1 % k0:
-        yield from multiple("tile", "The GEMM's K", gemm.k, depth, "the tile's")
+    padding = depth // k1 if "k" in algorithm.gemm_specialization.padded else 1
+    return _of_gemms(case, pieces.whole, given(_whole_dl_steps, depth, k1, padding))
 
 
-def wmma_pointwise(case: Case) -> Iterator[Refusal]:
+def wmma_pointwise(case: Case) -> Iterator[Demand]:
     """The 1x1 form of the backward-weight wmma kind pads only K."""
     if case.instance.specialization is Specialization.FILTER_1X1_STRIDE1_PAD0:
-        [gemm] = _gemms(case, *pieces.whole(case))
-        yield from _unpadded(case, gemm, "mn")
+        yield from _of_gemms(case, pieces.whole, *_unpadded(case, "mn"))
 
 
-def pipelined_forward(case: Case) -> Iterator[Refusal]:
+def pipelined_forward(case: Case) -> Iterator[Demand]:
     """CK measures the padded matrices, as if the input had been unfolded in memory."""
-    [piece] = pieces.by_batch(case)
-    [gemm], algorithm = _gemms(case, piece), case.algorithm
-    tile, padded = algorithm.thread_block.tile_size, algorithm.gemm_specialization.padded
-    sizes = (
-        _round_up(size, getattr(tile, axis)) if axis in padded else size
-        for axis, size in gemm._asdict().items()
+    tile, padded = case.algorithm.thread_block.tile_size, case.algorithm.gemm_specialization.padded
+    padding = Gemm(*(getattr(tile, axis) if axis in padded else 1 for axis in Gemm._fields))
+    yield pieces.within_reach(case, pieces.by_batch)
+    yield from _of_gemms(
+        case, pieces.by_batch, *_whole_tiles(case, "k"), *_full_pipeline(case, case.wave_size)
     )
-    yield from pieces.within_reach(case, piece)
-    yield from _whole_tiles(case, gemm, "k")
-    yield from _fills_pipeline(case, gemm, case.wave_size)
-    yield from _matrices(case, Gemm(*sizes))
+    yield _matrices(case, pieces.by_batch, padding)
 
 
 def pipelined_weight(*, always_wave64: bool = False) -> Check:
     """A backward-weight GEMM. One op reads the depth of its wave64 pipeline on every device."""
 
-    def check(case: Case) -> Iterator[Refusal]:
-        [piece] = pieces.whole(case)
-        [gemm] = _gemms(case, piece)
-        yield from pieces.within_reach(case, piece)
-        yield from _fills_pipeline(case, gemm, 64 if always_wave64 else case.wave_size)
+    def check(case: Case) -> Iterator[Demand]:
+        yield pieces.within_reach(case, pieces.whole)
+        wave_size = 64 if always_wave64 else case.wave_size
+        yield from _of_gemms(case, pieces.whole, *_full_pipeline(case, wave_size))
 
     return check
 
 
-def explicit(case: Case) -> Iterator[Refusal]:
+def explicit(case: Case) -> Iterator[Demand]:
     """A plain batched GEMM."""
-    [gemm] = _gemms(case, *pieces.whole(case))
-    yield from _whole_tiles(case, gemm, "mnk")
-    yield from _fills_pipeline(case, gemm, case.wave_size)
-    yield from _matrices(case, gemm)
+    yield from _of_gemms(
+        case, pieces.whole, *_whole_tiles(case, "mnk"), *_full_pipeline(case, case.wave_size)
+    )
+    yield _matrices(case, pieces.whole, Gemm(1, 1, 1))
 
 
 def phases(shape: Shape) -> list[int]:
@@ -90,13 +90,25 @@ def phases(shape: Shape) -> list[int]:
     return [s // gcd(s, d) for s, d in zip(shape.strides, shape.dilations, strict=True)]
 
 
-def _gemms(case: Case, piece: Piece) -> list[Gemm]:
-    shape, merged = case.shape, getattr(case.algorithm, "num_groups_to_merge", 1)
+def _of_gemms(case: Case, cut: Cut, *judges: Judge) -> Iterator[Demand]:
+    return (Demand(_gemms_of(case, cut), judge) for judge in judges)
+
+
+def _gemms_of(case: Case, cut: Cut) -> Measure:
+    merged = getattr(case.algorithm, "num_groups_to_merge", 1)
+    return given(_all_gemms, case.direction, merged, pieces.cutter(cut, case))
+
+
+def _all_gemms(direction: Direction, merged: int, cutter: Cutter, shape: Shape) -> list[Gemm]:
+    return [gemm for piece in cutter(shape) for gemm in _gemms(direction, merged, shape, piece)]
+
+
+def _gemms(direction: Direction, merged: int, shape: Shape, piece: Piece) -> list[Gemm]:
     c, k = shape.input_channels, shape.output_channels
     pixels, window = piece.batch * prod(piece.output), c * prod(shape.filter)
-    if case.direction is Direction.FORWARD:
+    if direction is Direction.FORWARD:
         return [Gemm(pixels * merged, k * merged, window)]
-    if case.direction is Direction.BACKWARD_WEIGHT:
+    if direction is Direction.BACKWARD_WEIGHT:
         return [Gemm(k * merged, window * merged, pixels)]
     # Each phase gets its share of the filter's taps, rounded up or down.
     rows, taps = piece.batch, []
@@ -114,33 +126,44 @@ def phase_rows(shape: Shape, axis: int, count: int) -> range:
     return range(begin, min(reached, ceil_div(pad + shape.image[axis] - 1, stride) + 1))
 
 
-def _whole_tiles(case: Case, gemm: Gemm, axes: str) -> Iterator[Refusal]:
+def _whole_tiles(case: Case, axes: str) -> list[Judge]:
     padded = case.algorithm.gemm_specialization.padded
-    return _unpadded(case, gemm, (axis for axis in axes if axis not in padded))
+    return _unpadded(case, "".join(axis for axis in axes if axis not in padded))
 
 
-def _unpadded(case: Case, gemm: Gemm, axes: Iterable[str]) -> Iterator[Refusal]:
+def _unpadded(case: Case, axes: str) -> list[Judge]:
     tile = case.algorithm.thread_block.tile_size
-    for axis in axes:
-        name, why = f"The GEMM's {axis.upper()}", "the tile's, since it is not padded"
-        yield from multiple("tile", name, getattr(gemm, axis), getattr(tile, axis), why)
+    return [given(_divides, axis, getattr(tile, axis)) for axis in axes]
 
 
-def _steps(case: Case, gemm: Gemm) -> int:
-    return ceil_div(gemm.k, case.algorithm.thread_block.tile_size.k)
+def _divides(axis: str, side: int, gemm: Gemm) -> list[Refusal]:
+    name, why = f"The GEMM's {axis.upper()}", "the tile's, since it is not padded"
+    return multiple("tile", name, getattr(gemm, axis), side, why)
 
 
-def _paired_steps(case: Case, gemm: Gemm) -> Iterator[Refusal]:
+def _whole_dl_steps(depth: int, k1: int, padding: int, gemm: Gemm) -> Iterator[Refusal]:
+    if _round_up(gemm.k, padding) // k1 % (depth // k1):
+        yield from multiple("tile", "The GEMM's K", gemm.k, depth, "the tile's")
+
+
+def _paired_steps(case: Case) -> Iterator[Judge]:
     stages = getattr(case.algorithm, "num_gemm_k_prefetch_stages", 1)
     if stages == 2 or getattr(case.algorithm, "pipeline_version", None) is PipelineVersion.V2:
-        name, why = "The number of tiles along K", "since the main loop takes two at once"
-        yield from multiple("pipeline", name, _steps(case, gemm), 2, why)
+        yield given(_even_steps, case.algorithm.thread_block.tile_size.k)
 
 
-def _fills_pipeline(case: Case, gemm: Gemm, wave_size: int) -> Iterator[Refusal]:
-    steps, stages = _steps(case, gemm), _prefetched_tiles(case, wave_size)
-    if steps <= stages:
-        depth = case.algorithm.thread_block.tile_size.k
+def _even_steps(depth: int, gemm: Gemm) -> list[Refusal]:
+    name, why = "The number of tiles along K", "since the main loop takes two at once"
+    return multiple("pipeline", name, ceil_div(gemm.k, depth), 2, why)
+
+
+def _full_pipeline(case: Case, wave_size: int) -> Iterator[Judge]:
+    if stages := _prefetched_tiles(case, wave_size):
+        yield given(_outlasts, stages, case.algorithm.thread_block.tile_size.k)
+
+
+def _outlasts(stages: int, depth: int, gemm: Gemm) -> Iterator[Refusal]:
+    if gemm.k <= stages * depth:
         yield Refusal(
             "pipeline",
             f"The GEMM's K is {gemm.k}, but must be over {stages * depth}, since the pipeline "
@@ -164,10 +187,27 @@ def _prefetched_tiles(case: Case, wave_size: int) -> int:
     return 2 if getattr(algorithm, "direct_load", False) else 3
 
 
-def _matrices(case: Case, gemm: Gemm) -> Iterator[Refusal]:
-    sizes = gemm.m * gemm.k, gemm.n * gemm.k, gemm.m * gemm.n
-    for operand, size in zip(case.instance.signature.gemm, sizes, strict=True):
-        yield from pieces.two_gb(f"The {operand.role} as a matrix", size * operand.data_type.bytes)
+def _matrices(case: Case, cut: Cut, padding: Gemm) -> Demand:
+    operands = case.instance.signature.gemm
+    large = given(_large_gemms, _gemms_of(case, cut), operands, max(*padding, pieces.USUAL_TILE))
+    return Demand(large, given(_addressable, operands, padding))
+
+
+def _large_gemms(gemms: Measure, operands: Operands, tile: int, shape: Shape) -> list[Gemm]:
+    """Those whose matrices a padding of up to `tile` might take past the limit."""
+    padded = ((gemm, Gemm(*(size + tile for size in gemm))) for gemm in gemms(shape))
+    return [gemm for gemm, most in padded if max(_bytes(operands, most)) > pieces.TWO_GB]
+
+
+def _addressable(operands: Operands, padding: Gemm, gemm: Gemm) -> Iterator[Refusal]:
+    sizes = _bytes(operands, Gemm(*map(_round_up, gemm, padding)))
+    for operand, size in zip(operands, sizes, strict=True):
+        yield from pieces.two_gb(f"The {operand.role} as a matrix", size)
+
+
+def _bytes(operands: Operands, gemm: Gemm) -> Sizes:
+    (m, n, k), (a, b, e) = gemm, (each.data_type.bytes for each in operands)
+    return m * k * a, n * k * b, m * n * e
 
 
 def _round_up(value: int, step: int) -> int:

@@ -9,11 +9,11 @@ from math import prod
 from typing import NamedTuple
 
 from ckb.kinds.base.tiling import skips_transpose, tiling
-from ckb.model import Direction, Layout, Operand
-from ckb.problems.problem import packed_layout
-from ckb.problems.support import gemms
-from ckb.problems.support.case import Case, Check, Refusal, ceil_div
-from ckb.problems.support.pieces import Cut, Piece, two_gb
+from ckb.model import Direction, Operand
+from ckb.problems.problem import Shape
+from ckb.problems.support import gemms, pieces
+from ckb.problems.support.case import Case, Check, Demand, Measure, Refusal, ceil_div, demand, given
+from ckb.problems.support.pieces import TWO_GB, USUAL_TILE, Axis, Cut, Cutter, axes_of, two_gb
 
 _WITH_WORKSPACE = ("two_stage", "multi_d", "explicit_gemm")
 _WORKSPACE_BYTES = 4
@@ -21,134 +21,160 @@ _WORKSPACE_BYTES = 4
 _CONVERSION_TILE = 256
 
 
-class _Axis(NamedTuple):
-    length: int
-    stride: int
+class _Cover(NamedTuple):
+    """A tensor as tiles cover it. `base` counts the elements up to the first tile's first."""
+
+    name: str
+    element_bytes: int
+    rows: Sequence[Axis]
+    columns: Sequence[Axis]
+    base: int = 1
+
+
+class _Writer(NamedTuple):
+    """How a GEMM writes its result, whatever its tile."""
+
+    direction: Direction
+    result: Operand
+    merged_groups: int
+    channels_along_m: bool
+    has_workspace: bool
 
 
 def tiles(cut: Cut) -> Check:
     """Each kernel's tiles stay within 2^31 bytes, on the pieces that `cut` makes."""
 
-    def check(case: Case) -> Iterator[Refusal]:
-        result = case.instance.signature.gemm.e
-        for piece in cut(case):
-            name = f"With all that its tiles overhang, the {result.role}"
-            yield from two_gb(name, _result_span(case, piece))
-            yield from _even_rows(case, piece)
-            yield from _auxiliaries(case, piece)
-            if tiling(case.instance).transposes:
-                yield from _transposes(case, piece)
+    def check(case: Case) -> Iterator[Demand]:
+        instance, tile, cutter = case.instance, tiling(case.instance), pieces.cutter(cut, case)
+        gemm, copies = instance.signature.gemm, pieces.gemm_operands(instance)
+        side, workspace = max(tile.m, tile.n, USUAL_TILE), case.algorithm.kind in _WITH_WORKSPACE
+        writer = _Writer(
+            case.direction, copies[2], tile.merged_groups, skips_transpose(instance), workspace
+        )
+        results = given(_at_risk, given(_result, writer, cutter), side)
+        yield Demand(results, given(_overhang, tile.m, tile.n))
+        if cut is pieces.by_image:
+            yield demand(_even_rows, cutter)
+        if gemm.e.auxiliary_types:
+            yield demand(_auxiliaries, gemm.e, tile.merged_groups, cutter)
+        for each, copy in zip(gemm, copies, strict=True):
+            if each != copy:
+                covers = given(_transposed, each if each is gemm.e else copy, cutter)
+                yield Demand(given(_at_risk, covers, side), given(_either_way, tile.m, tile.n))
 
     return check
 
 
-def _result_span(case: Case, piece: Piece) -> int:
-    result, tile = case.instance.signature.gemm.e, tiling(case.instance)
-    groups, first, channels, *space = _axes(case, result, piece, _gemm_layout(case, result))
-    size = result.data_type.bytes
-    if case.direction is Direction.FORWARD:
-        merged, pixels = groups._replace(length=tile.merged_groups), [first, *space]
-        if not skips_transpose(case.instance):
-            pixels = [_Axis(_count(pixels), space[-1].stride)]
-        return _image_span(case, [*pixels, merged], [channels, merged]) * size
-    if case.direction is Direction.BACKWARD_DATA:
-        return _backward_data_span(case, first, channels, space) * size
-    span = 1 + _tiled([first], tile.m) + _tiled([_Axis(_count([channels, *space]), 1)], tile.n)
-    if case.algorithm.kind in _WITH_WORKSPACE:
-        return (_tiled([groups]) + span + _CONVERSION_TILE) * max(size, _WORKSPACE_BYTES)
-    return span * size
+def _at_risk(covers: Measure, side: int, shape: Shape) -> Iterator[_Cover]:
+    """Those that a tile with sides up to this might take past the limit."""
+    for each in covers(shape):
+        most = sum(_largest_offset(axes, _count(axes) + side) for axes in (each.rows, each.columns))
+        if (each.base + most) * each.element_bytes > TWO_GB:
+            yield each
 
 
-def _image_span(case: Case, pixels: Sequence[_Axis], channels: Sequence[_Axis]) -> int:
-    """A GEMM on channels-first tensors has the channels along M."""
-    tile = tiling(case.instance)
-    rows, columns = (channels, pixels) if skips_transpose(case.instance) else (pixels, channels)
-    return 1 + _tiled(rows, tile.m) + _tiled(columns, tile.n)
+def _overhang(m: int, n: int, cover: _Cover) -> Iterator[Refusal]:
+    return _spanning(cover, _tiled(cover.rows, m) + _tiled(cover.columns, n))
 
 
-def _backward_data_span(case: Case, batch: _Axis, channels: _Axis, space: Sequence[_Axis]) -> int:
-    """A phase's pixels may lie in the padding. Those before the tensor wrap to its end."""
-    shape, pixels, first, last_phase = case.shape, [batch], 0, 0
+def _either_way(m: int, n: int, cover: _Cover) -> Iterator[Refusal]:
+    """The transposes of CK's ops differ in which of the tile's sides they use for which axis."""
+    sides = cover.rows, cover.columns
+    return _spanning(cover, sum(max(_tiled(axes, m), _tiled(axes, n)) for axes in sides))
+
+
+def _spanning(cover: _Cover, offset: int) -> Iterator[Refusal]:
+    name = f"With all that its tiles overhang, the {cover.name}"
+    return two_gb(name, (cover.base + offset) * cover.element_bytes)
+
+
+def _result(writer: _Writer, cutter: Cutter, shape: Shape) -> Iterator[_Cover]:
+    role, size = writer.result.role, writer.result.data_type.bytes
+    for piece in cutter(shape):
+        groups, first, channels, *space = axes_of(role, writer.result.layout, shape, piece)
+        base, pixels, columns = 1, [first, *space], [channels]
+        if writer.direction is Direction.FORWARD:
+            merged = Axis(writer.merged_groups, groups.stride)
+            if not writer.channels_along_m:
+                pixels = [Axis(_count(pixels), space[-1].stride)]
+            pixels, columns = [*pixels, merged], [channels, merged]
+        elif writer.direction is Direction.BACKWARD_DATA:
+            start, last_phase, phase = _phase(shape, space)
+            # A phase's pixels may lie in the padding. Those before the tensor wrap to its end.
+            name = f"{role}, counted from the padding before it,"
+            yield _Cover(name, size, (), (), 1 + _last([*pixels, channels]) - start)
+            base, pixels = 1 + start + last_phase, [first, *phase]
+        else:
+            pixels, columns = [first], [Axis(_count([channels, *space]), 1)]
+            if writer.has_workspace:
+                base, size = 1 + _last([groups]) + _CONVERSION_TILE, max(size, _WORKSPACE_BYTES)
+        rows, columns = (columns, pixels) if writer.channels_along_m else (pixels, columns)
+        yield _Cover(role, size, rows, columns, base)
+
+
+def _phase(shape: Shape, space: Sequence[Axis]) -> tuple[int, int, list[Axis]]:
+    """In backward data: the first phase's offset, the last one's from it, and a phase's axes."""
+    start, last_phase, axes = 0, 0, []
     for axis, count in enumerate(gemms.phases(shape)):
         stride, step = shape.strides[axis], space[axis].stride
         rows = gemms.phase_rows(shape, axis, count)
-        first += (rows.start * stride - shape.pads[axis]) * step
+        start += (rows.start * stride - shape.pads[axis]) * step
         last_phase += (min(count, shape.filter[axis]) - 1) * shape.dilations[axis] * step
-        pixels.append(_Axis(max(len(rows), 1), stride * step))
-    tensor = 1 + _tiled([batch, channels, *space])
-    return max(first + last_phase + _image_span(case, pixels, [channels]), tensor - first)
+        axes.append(Axis(max(len(rows), 1), stride * step))
+    return start, last_phase, axes
 
 
-def _even_rows(case: Case, piece: Piece) -> Iterator[Refusal]:
+def _transposed(target: Operand, cutter: Cutter, shape: Shape) -> Iterator[_Cover]:
+    name, size = f"transposed {target.role}", target.data_type.bytes
+    for piece in cutter(shape):
+        groups, first, channels, *space = axes_of(target.role, target.layout, shape, piece)
+        if target.role == "weight":
+            yield _Cover(name, size, [groups, first, *space], [channels])
+        else:
+            yield _Cover(name, size, [first, groups, channels], space)
+
+
+def _even_rows(cutter: Cutter, shape: Shape) -> Iterator[Refusal]:
     """CK takes a piece of the output for a matrix, with one stride from each pixel to the next."""
-    cut = [axis for axis, size in enumerate(piece.output) if size != case.shape.output[axis]]
-    if cut and prod(piece.output[: cut[-1]]) > 1:
-        message = (
-            "CK would cut the image across its rows, and then write them as if they were whole."
-        )
-        yield Refusal("size", message)
+    for piece in cutter(shape):
+        cut = [axis for axis, size in enumerate(piece.output) if size != shape.output[axis]]
+        if cut and prod(piece.output[: cut[-1]]) > 1:
+            message = (
+                "CK would cut the image across its rows, and then write them as if they were whole."
+            )
+            yield Refusal("size", message)
 
 
-def _auxiliaries(case: Case, piece: Piece) -> Iterator[Refusal]:
+def _auxiliaries(result: Operand, merged: int, cutter: Cutter, shape: Shape) -> Iterator[Refusal]:
     """CK measures the result, but not the auxiliaries, whose type may be wider."""
-    result, merged = case.instance.signature.gemm.e, tiling(case.instance).merged_groups
-    for layout, data_type in zip(result.auxiliary_layouts, result.auxiliary_types, strict=True):
-        groups, *others = _axes(case, result, piece, layout)
-        span = 1 + _tiled([groups._replace(length=merged), *others])
-        yield from two_gb(f"An auxiliary tensor of the {result.role}", span * data_type.bytes)
+    for piece in cutter(shape):
+        for layout, data_type in zip(result.auxiliary_layouts, result.auxiliary_types, strict=True):
+            groups, *others = axes_of(result.role, layout, shape, piece)
+            span = 1 + _last([groups._replace(length=merged), *others])
+            yield from two_gb(f"An auxiliary tensor of the {result.role}", span * data_type.bytes)
 
 
-def _transposes(case: Case, piece: Piece) -> Iterator[Refusal]:
-    """The ops differ in which of the tile's sides they use for which axis."""
-    gemm, tile = case.instance.signature.gemm, tiling(case.instance)
-    for each in gemm:
-        if each.layout != (copy := _gemm_layout(case, each)):
-            target = each.layout if each is gemm.e else copy
-            groups, first, channels, *space = _axes(case, each, piece, target)
-            sides = [first, groups, channels], space
-            if each.role == "weight":
-                sides = [groups, first, *space], [channels]
-            span = 1 + sum(max(_tiled(side, tile.m), _tiled(side, tile.n)) for side in sides)
-            name = f"With all that its tiles overhang, the transposed {each.role}"
-            yield from two_gb(name, span * each.data_type.bytes)
+def _count(axes: Sequence[Axis]) -> int:
+    return prod([length for length, _ in axes])
 
 
-def _gemm_layout(case: Case, operand: Operand) -> Layout:
-    if tiling(case.instance).transposes:
-        return packed_layout(operand.role, len(case.shape.image), channels_last=True)
-    return operand.layout
+def _last(axes: Sequence[Axis]) -> int:
+    return sum([(length - 1) * stride for length, stride in axes])
 
 
-def _axes(case: Case, operand: Operand, piece: Piece, layout: Layout) -> list[_Axis]:
-    """A piece's lengths and the whole tensor's strides, in CK's order of axes."""
-    role, dim = operand.role, len(piece.image)
-    lengths = used = case.shape.lengths(role)
-    if role == "weight":
-        names = f"GKC{'ZYX'[-dim:]}"
-    else:
-        channels, space = ("C", piece.image) if role == "input" else ("K", piece.output)
-        names, used = f"GN{channels}{'DHW'[-dim:]}", (lengths[0], piece.batch, lengths[2], *space)
-    strides, stride = [0] * len(names), 1
-    for axis in map(names.index, reversed(layout.replace("_", ""))):
-        strides[axis], stride = stride, stride * lengths[axis]
-    return list(map(_Axis, used, strides))
-
-
-def _count(axes: Sequence[_Axis]) -> int:
-    return prod(each.length for each in axes)
-
-
-def _tiled(axes: Sequence[_Axis], tile: int = 1) -> int:
+def _tiled(axes: Sequence[Axis], tile: int) -> int:
     """The largest offset in whole tiles along axes that count as one, slowest first."""
     return _largest_offset(axes, ceil_div(_count(axes), tile) * tile)
 
 
-def _largest_offset(axes: Sequence[_Axis], elements: int) -> int:
+def _largest_offset(axes: Sequence[Axis], elements: int) -> int:
     """Elements past the end prolong the slowest axis."""
     if not axes:
         return 0
     (_, stride), rest = axes[0], axes[1:]
+    if not rest:
+        return (elements - 1) * stride
     whole, more = divmod(elements - 1, _count(rest))
     last = whole * stride + _largest_offset(rest, more + 1)
-    before = (whole - 1) * stride + sum((each.length - 1) * each.stride for each in rest)
+    before = (whole - 1) * stride + _last(rest)
     return max(last, before) if whole else last

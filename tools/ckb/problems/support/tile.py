@@ -3,21 +3,25 @@
 from collections.abc import Iterator
 from math import prod
 
-from ckb.model import Direction
-from ckb.problems.support.case import Case, Refusal
+from ckb.model import Direction, Signature
+from ckb.problems.problem import Shape
+from ckb.problems.support.case import Case, Demand, Refusal, demand
 from ckb.problems.support.gemms import phases
 
 
-def limits(case: Case) -> Iterator[Refusal]:
+def limits(case: Case) -> Iterator[Demand]:
     """Bytes and pixels are counted in 32 bits, and groups in 16."""
-    shape = case.shape
+    yield demand(_countable, case.instance.signature)
+
+
+def _countable(signature: Signature, shape: Shape) -> Iterator[Refusal]:
     sides = zip(shape.image, shape.pads, shape.strides, strict=True)
     pixels = shape.batch * prod(size + 2 * pad + stride for size, pad, stride in sides)
     counts = [("groups", shape.groups, 2**16 - 1), ("padded pixels", pixels, 2**31 - 1)]
-    for each in case.instance.signature.gemm:
+    for each in signature.gemm:
         size = shape.elements(each.role) * each.data_type.bytes
         counts.append((f"bytes of {each.role}", size, 2**31 - 1))
-    if case.direction is Direction.BACKWARD_DATA:
+    if signature.direction is Direction.BACKWARD_DATA:
         counts.append(("GEMMs", prod(map(min, shape.filter, phases(shape))), 128))
     for name, count, most in counts:
         if count > most:
