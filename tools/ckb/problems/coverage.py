@@ -1,30 +1,38 @@
 """Chooses the instances that can run some problems, and accounts for every problem."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from ckb.errors import CkbError
-from ckb.model import Instance, Signature
+from ckb.kinds import kind_of
+from ckb.model import Instance, Policy, Signature, reconcile_policies
 from ckb.model.arch import Arch
-from ckb.plan.policy import Policy, decide
 from ckb.problems.heuristic import pick
-from ckb.problems.problem import Problem
-from ckb.problems.support import refusals
+from ckb.problems.own_kinds import own_instances
+from ckb.problems.pool import Offer, Pool
+from ckb.problems.problem import Problem, without_tf32
+from ckb.problems.progress import Progress, silent, tracked
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Outcome:
     """The fate of one problem on one arch. `reason` is empty exactly when it is covered."""
 
     problem: Problem
     arch: Arch
     signature: Signature
-    """The signature of the instances, which is channels-last unless layouts are kept."""
+    """That of the instances: channels-last unless layouts are kept, and FP32 for want of TF32."""
     instances: tuple[Instance, ...]
     """Those of the chosen instances that can run it."""
     reason: str
+    matrix_instructions: bool = False
+    """Whether one of them uses any."""
+    own_kind: bool = False
+    """Whether ckb made them up, as no given instance can run it."""
+    more_by_capability: bool = False
+    """Whether no given instance can run it, but one could under the capability policy."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +40,10 @@ class Coverage:
     """The chosen instances, sorted by name, and an outcome for each problem and arch."""
 
     instances: tuple[Instance, ...]
+    """Each carries the policy under which it was chosen."""
     outcomes: tuple[Outcome, ...]
 
-    @property
+    @cached_property
     def uncovered(self) -> tuple[Outcome, ...]:
         """The outcomes that have no instance."""
         return tuple(each for each in self.outcomes if not each.instances)
@@ -45,74 +54,72 @@ def cover(
     instances: Iterable[Instance],
     archs: Sequence[Arch],
     *,
-    policy: Policy = Policy.DEFAULT,
+    policy: Policy | None = None,
     per_problem: int | None = None,
     keep_layouts: bool = False,
+    own_kinds: bool = False,
+    progress: Progress = silent,
 ) -> Coverage:
     """Every instance that can run one of the problems or, with `per_problem`, a few for each.
 
-    As MIOpen does, it runs every problem channels-last, unless `keep_layouts` is set.
+    As MIOpen does, it runs every problem channels-last, unless `keep_layouts` is set. With
+    `own_kinds`, a problem that no instance can run gets a tile, dl or reference instance.
     """
     if per_problem is not None and per_problem < 1:
         raise CkbError(f"{per_problem} instances a problem cover nothing. Ask for at least 1.")
-    pool = _Pool(instances, policy)
-    asked = {each: each if keep_layouts else each.channels_last() for each in problems}
-    able = {(each, arch): pool.able(each, arch) for each in set(asked.values()) for arch in archs}
-    if per_problem is None:
-        chosen = {each.name: each for found in able.values() for each in found}
-    else:
-        chosen = {each.name: each for each in pick(able.values(), per_problem)}
+    by_signature = defaultdict(list)
+    for each in sorted(instances, key=lambda instance: instance.name):
+        by_signature[each.signature].append(each.with_policy(policy))
 
-    def outcome(problem: Problem, arch: Arch) -> Outcome:
-        found = tuple(each for each in able[asked[problem], arch] if each.name in chosen)
-        reason = "" if found else pool.why_none(asked[problem], arch)
-        return Outcome(problem, arch, asked[problem].signature, found, reason)
+    @cache
+    def pool_of(signature: Signature) -> Pool:
+        own = own_instances(without_tf32(signature)) if own_kinds else []
+        return Pool(signature, by_signature, archs, [each.with_policy(policy) for each in own])
+
+    asked = {each: each if keep_layouts else each.channels_last() for each in problems}
+    able = {
+        each: pool_of(each.signature).able(each.shape)
+        for each in tracked(dict.fromkeys(asked.values()), "Selecting", progress)
+    }
+    # Problems that the same instances can run are alike from here on.
+    classes = Counter((each.signature, found) for each, found in able.items())
+    offered: Counter[Offer] = Counter()
+    for (signature, found), size in classes.items():
+        for offer in pool_of(signature).offers(found):
+            offered[offer] += size
+    chosen = _choose(offered, per_problem)
+    kept = {offer: _kept(offer, chosen) for offer in offered}
+
+    def outcomes(problem: Problem) -> Iterator[Outcome]:
+        run = asked[problem]
+        pool = pool_of(run.signature)
+        for arch, offer in zip(archs, pool.offers(able[run]), strict=True):
+            found, matrix = kept[offer]
+            signature, reason = run.signature, ""
+            if found:
+                signature = found[0].signature
+            elif offer.more_by_capability:
+                reason = f"{pool.why_none(run.shape, arch)} --policy capability covers it."
+            else:
+                reason = pool.why_none(run.shape, arch)
+            yield Outcome(
+                problem, arch, signature, found, reason, matrix, offer.own, offer.more_by_capability
+            )
 
     return Coverage(
-        tuple(chosen[name] for name in sorted(chosen)),
-        tuple(outcome(problem, arch) for problem in asked for arch in archs),
+        reconcile_policies([chosen[name] for name in sorted(chosen)]),
+        tuple(x for problem in tracked(asked, "Accounting", progress) for x in outcomes(problem)),
     )
 
 
-class _Pool:
-    """The instances to choose from."""
+def _choose(offered: Counter[Offer], per_problem: int | None) -> dict[str, Instance]:
+    if per_problem is None:
+        return {each.name: each for offer in offered for each in offer.instances}
+    lists = [(offer.instances, problems) for offer, problems in offered.items()]
+    return {each.name: each for each in pick(lists, per_problem)}
 
-    def __init__(self, instances: Iterable[Instance], policy: Policy) -> None:
-        self._policy = policy
-        self._by_signature: defaultdict[Signature, list[Instance]] = defaultdict(list)
-        for each in sorted(instances, key=lambda instance: instance.name):
-            self._by_signature[each.signature].append(each)
-        self._usable = cache(self._find_usable)
-        self._answers: defaultdict[tuple[Problem, int], dict[str, bool]] = defaultdict(dict)
 
-    def _find_usable(self, signature: Signature, arch: Arch) -> list[Instance]:
-        return [i for i in self._by_signature[signature] if decide(i, arch, self._policy).usable]
-
-    def able(self, problem: Problem, arch: Arch) -> list[Instance]:
-        usable = self._usable(problem.signature, arch)
-        # Of the arch, only the wave size bears on a shape.
-        answers = self._answers[problem, arch.family.wave_size]
-        for each in usable:
-            if each.name not in answers:
-                answers[each.name] = not any(refusals(each, problem.shape, arch))
-        return [each for each in usable if answers[each.name]]
-
-    def why_none(self, problem: Problem, arch: Arch) -> str:
-        slug, matching = problem.signature.slug, self._by_signature[problem.signature]
-        if not matching:
-            return f"No instance has the signature {slug}."
-        if usable := self._usable(problem.signature, arch):
-            reasons = {
-                each.name: list(
-                    dict.fromkeys(r.message for r in refusals(each, problem.shape, arch))
-                )
-                for each in usable
-            }
-            nearest = min(reasons, key=lambda name: len(reasons[name]))
-            return (
-                f"No instance takes these sizes. Nearest is {nearest}: {' '.join(reasons[nearest])}"
-            )
-        # An instance that the policy would build has the more telling reason.
-        verdicts = [decide(each, arch, self._policy) for each in matching]
-        reason = max(verdicts, key=lambda verdict: verdict.built).reason
-        return f"No {slug} instance is usable on this arch. {reason}"
+def _kept(offer: Offer, chosen: dict[str, Instance]) -> tuple[tuple[Instance, ...], bool]:
+    """An offer's chosen instances, and whether one has matrix instructions."""
+    found = tuple(chosen[each.name] for each in offer.instances if each.name in chosen)
+    return found, any(kind_of(each).matrix_unit for each in found)

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 
-from ckb.model import Instance
+from ckb.model import Instance, Policy
 from ckb.model.arch import Arch
-from ckb.plan.policy import Policy, decide
+from ckb.plan.policy import decide
 from ckb.problems.problem import Problem
 from ckb.problems.support import Refusal, refusals
 
 
 def nearest(instance: Instance, problems: Sequence[Problem]) -> Problem:
-    """Of a command's problems, as written or channels-last, the one that suits the instance."""
+    """Of some problems, as written or as MIOpen runs them, the one that suits the instance."""
     signature = instance.signature
+    forms = [*problems, *(each.channels_last() for each in problems)]
     return max(
-        [*problems, *(each.channels_last() for each in problems)],
+        [*forms, *(each.without_tf32() for each in forms)],
         key=lambda each: (
             each.signature == signature,
             each.signature.direction is signature.direction,
@@ -23,7 +24,7 @@ def nearest(instance: Instance, problems: Sequence[Problem]) -> Problem:
 
 
 def objections(
-    instance: Instance, problem: Problem, arch: Arch, policy: Policy = Policy.DEFAULT
+    instance: Instance, problem: Problem, arch: Arch, policy: Policy | None = None
 ) -> list[Refusal]:
     """All that keeps an instance from running a problem on an arch. Empty if nothing does."""
     found = []

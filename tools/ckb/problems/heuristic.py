@@ -1,7 +1,7 @@
 """Picks few instances that cover many problems. Nothing here knows how fast a kernel is."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import prod
 
 from ckb.kinds import kind_of
@@ -11,14 +11,13 @@ from ckb.model import Instance
 _Rank = tuple[int, ...]
 
 
-def pick(candidates: Iterable[Sequence[Instance]], rounds: int) -> set[Instance]:
+def pick(candidates: Sequence[tuple[Sequence[Instance], int]], rounds: int) -> set[Instance]:
     """A small set that holds `rounds` instances of each list, or all of a shorter one.
 
-    The first round takes the fewest instances. Each later one gives every list one more, from
-    those with the widest vectors.
+    Each list comes with the number of problems that it stands for. The first round takes the
+    fewest instances. Each later one gives every list one more, from those with the widest vectors.
     """
-    lists = [{each.name: each for each in instances} for instances in candidates]
-    by_name = {name: each for named in lists for name, each in named.items()}
+    by_name = {each.name: each for instances, _ in candidates for each in instances}
     tier = {name: _tier(each) for name, each in by_name.items()}
     width = {name: prod(widths(each)) for name, each in by_name.items()}
     order = {
@@ -27,15 +26,15 @@ def pick(candidates: Iterable[Sequence[Instance]], rounds: int) -> set[Instance]
     wide_tier = {name: (*tier[name], width[name]) for name in by_name}
 
     chosen: set[str] = set()
-    unused = [set(named) for named in lists]
+    unused = [({each.name for each in instances}, weight) for instances, weight in candidates]
     for number in range(rounds):
-        if not (unused := list(filter(None, unused))):
+        if not (unused := [(names, weight) for names, weight in unused if names]):
             break
-        wanted = [_best(names, wide_tier if number else tier) for names in unused]
+        wanted = [(_best(names, wide_tier if number else tier), weight) for names, weight in unused]
         chosen |= _greedy_cover(
-            [names for names in wanted if not names & chosen], order.__getitem__
+            [(names, weight) for names, weight in wanted if not names & chosen], order.__getitem__
         )
-        for names, best in zip(unused, wanted, strict=True):
+        for (names, _), (best, _) in zip(unused, wanted, strict=True):
             names.remove(min(best & chosen))
     return {by_name[name] for name in chosen}
 
@@ -50,11 +49,16 @@ def _best(names: set[str], rank: Mapping[str, _Rank]) -> set[str]:
     return {name for name in names if rank[name] == top}
 
 
-def _greedy_cover(sets: list[set[str]], tie_break: Callable[[str], tuple[object, ...]]) -> set[str]:
+def _greedy_cover(
+    sets: list[tuple[set[str], int]], tie_break: Callable[[str], tuple[object, ...]]
+) -> set[str]:
     chosen = set()
     while sets:
-        counts = Counter(name for names in sets for name in names)
+        counts: Counter[str] = Counter()
+        for names, weight in sets:
+            for name in names:
+                counts[name] += weight
         best = min(counts, key=lambda name: (-counts[name], tie_break(name)))
         chosen.add(best)
-        sets = [names for names in sets if best not in names]
+        sets = [(names, weight) for names, weight in sets if best not in names]
     return chosen

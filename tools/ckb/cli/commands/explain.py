@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from ckb.catalog.problems import closest, quote
-from ckb.cli.options import Selection, arch_options, chooses_instances, json_option
+from ckb.cli.options import Selection, chooses_instances, json_option, target_options
 from ckb.cli.output import print_json
 from ckb.errors import CkbError
 from ckb.model import Instance
@@ -18,14 +18,14 @@ from ckb.problems import Problem, nearest, objections, parse_problems
 @click.command()
 @click.argument("name", metavar="INSTANCE")
 @functools.partial(chooses_instances, from_ck_by_default=True)
-@arch_options
+@target_options
 @click.option("--problem", "line", metavar="LINE", help="An MIOpenDriver command, in quotes.")
 @json_option
 def explain(
     name: str,
     selection: Selection,
     archs: tuple[Arch, ...],
-    policy: Policy,
+    policy: Policy | None,
     line: str | None,
     as_json: bool,
 ) -> None:
@@ -34,6 +34,7 @@ def explain(
     With no FILE, the instance comes from CK's library.
     """
     instance = _find(name, selection.instances)
+    policy = policy or instance.policy
     problem = None if line is None else nearest(instance, parse_problems(line, "--problem"))
     if as_json:
         print_json(_record(instance, problem, arch, policy) for arch in archs)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ckb.cli.covering import covering_options, gaps, require_instances
+from ckb.cli.covering import covering_options, gaps, read_with_notes, require_instances
 from ckb.cli.destination import OUT, STANDARD_OUTPUT
 from ckb.cli.options import PATH, Selection, chooses_instances, target_options
 from ckb.cli.output import counted, progress
@@ -14,7 +14,7 @@ from ckb.emit import render_repository, write_folder
 from ckb.errors import CkbError
 from ckb.model.arch import Arch
 from ckb.plan.policy import Policy
-from ckb.problems import cover, read_problems
+from ckb.problems import cover
 
 
 @click.command()
@@ -48,12 +48,13 @@ def generate(
     """
     if problems:
         coverage = cover(
-            read_problems(problems),
+            read_with_notes(problems).problems,
             selection.instances,
             archs,
-            policy=policy or Policy.DEFAULT,
+            policy=policy,
             per_problem=per_problem,
             keep_layouts=keep_layouts,
+            own_kinds=selection.whole_library,
         )
         require_instances(coverage)
         for line in gaps(coverage):

@@ -1,27 +1,46 @@
 """`ckb select`."""
 
 import hashlib
-from dataclasses import asdict
+import shlex
+from collections.abc import Iterator
+from dataclasses import fields
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from ckb.catalog import dump, load
-from ckb.cli.covering import covering_options, gaps, require_instances, summary
-from ckb.cli.options import PATH, arch_options, ck_option, json_option, read_ck_library
-from ckb.cli.output import counted, print_json, progress, write_file
-from ckb.errors import CkbError
+from ckb.catalog.limits import MAX_BYTES
+from ckb.cli.covering import (
+    covering_options,
+    gaps,
+    progress_bar,
+    read_with_notes,
+    require_instances,
+    summary,
+)
+from ckb.cli.destination import OUT, Destination, force_option
+from ckb.cli.options import PATH, ck_option, json_option, read_ck_library, target_options
+from ckb.cli.output import counted, print_json
+from ckb.library import Factory
+from ckb.model import Policy
 from ckb.model.arch import Arch
-from ckb.plan.policy import Policy
-from ckb.problems import Outcome, cover, read_problems
+from ckb.problems import Coverage, Reading, Shape, cover
 from ckb.project import is_starter
+
+_SIZES = [each.name for each in fields(Shape)]
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=PATH, metavar="PROBLEMS...")
-@arch_options
-@click.option("--out", "-o", type=PATH, metavar="FILE", help="The catalog to write.")
-@click.option("--force", is_flag=True, help="Replace the file even if it holds your edits.")
+@click.argument(
+    "files", nargs=-1, required=True, type=click.Path(readable=False), metavar="PROBLEMS..."
+)
+@target_options
+@click.option(
+    "--out", "-o", type=OUT, metavar="FILE", help="The catalog to write, or - for standard output."
+)
+@force_option
+@click.option("--strict", is_flag=True, help="Refuse a damaged command, rather than skip it.")
 @covering_options
 @click.option(
     "--catalog",
@@ -34,11 +53,12 @@ from ckb.project import is_starter
 @ck_option
 @json_option
 def select(
-    files: tuple[Path, ...],
+    files: tuple[str, ...],
     archs: tuple[Arch, ...],
-    policy: Policy,
-    out: Path | None,
+    policy: Policy | None,
+    out: str | None,
     force: bool,
+    strict: bool,
     per_problem: int | None,
     keep_layouts: bool,
     catalogs: tuple[Path, ...],
@@ -47,25 +67,77 @@ def select(
 ) -> None:
     """Write a catalog of the instances that can run your convolutions.
 
-    PROBLEMS are lists or logs of MIOpenDriver commands. With no --out, it only reports.
+    PROBLEMS are lists or logs of MIOpenDriver commands, plain or gzipped, and - is standard input.
+    With no --out, it only reports.
     """
-    problems = read_problems(files)
-    if out and not force and _may_hold_edits(out):
-        raise CkbError(f"{out} exists, and may hold your edits. Give --force to replace it.")
-    pool = load(catalogs) if catalogs else read_ck_library(ck).instances
-    with progress("Selecting"):
+    destination = None
+    if out is not None:
+        inputs = map(Path, files)
+        destination = Destination(
+            out, force=force, inputs=inputs, originals=catalogs, is_ours=_is_unedited
+        )
+    to_standard_output = bool(destination and destination.is_standard_output)
+    if as_json and to_standard_output:
+        raise click.UsageError("--json and --out - both want standard output. Give only one.")
+    reading = read_with_notes(files, strict=strict)
+    pool = load(catalogs, factories=_factories(ck)) if catalogs else read_ck_library(ck).instances
+    with progress_bar() as progress:
         coverage = cover(
-            problems, pool, archs, policy=policy, per_problem=per_problem, keep_layouts=keep_layouts
+            reading.problems,
+            pool,
+            archs,
+            policy=policy,
+            per_problem=per_problem,
+            keep_layouts=keep_layouts,
+            own_kinds=not catalogs,
+            progress=progress,
         )
     if as_json:
-        print_json(map(_record, coverage.outcomes))
-    require_instances(coverage)
+        print_json(_records(coverage, reading))
+    advice = list(_capability_advice(coverage))
+    require_instances(coverage, *advice)
     count = counted(len(coverage.instances), "instance")
-    if out:
+    result = f"Selected {count}. Give --out FILE to save."
+    if destination:
         text = dump(coverage.instances)
-        write_file(out, f"{_stamp(text)}\n{text}")
-    result = f"Wrote {count} to {out}." if out else f"Selected {count}. Give --out FILE to save."
-    click.echo("\n".join([*gaps(coverage), *summary(coverage), result]), err=as_json)
+        destination.write(f"{_stamp(text)}\n{text}")
+        result = f"Wrote {count} to {destination}."
+    lines = [*gaps(coverage), *summary(coverage), result, *advice]
+    click.echo("\n".join(lines), err=as_json or to_standard_output)
+
+
+def _factories(ck: Path | None) -> Iterator[Factory]:
+    """Those of another CK than the pinned one, which is read only if a catalog needs them."""
+    if ck:
+        yield from read_ck_library(ck).factories
+
+
+def _capability_advice(coverage: Coverage) -> Iterator[str]:
+    gains = [each for each in coverage.outcomes if each.more_by_capability]
+    if gains:
+        problems = counted(len({each.problem for each in gains}), "more problem")
+        archs = ", ".join(dict.fromkeys(str(each.arch) for each in gains))
+        yield f"The capability policy lets XDL instances run {problems} on {archs}:"
+        yield f"  {shlex.join(['ckb', 'select', *_words_but_policy(), '--policy', 'capability'])}"
+
+
+def _words_but_policy() -> Iterator[str]:
+    """This run's command line."""
+    context = click.get_current_context()
+    for parameter in context.command.params:
+        name = parameter.name or ""
+        if name == "policy" or context.get_parameter_source(name) != ParameterSource.COMMANDLINE:
+            continue
+        value = context.params[name]
+        if name == "files":
+            yield from (f"./{each}" if each[:1] == "-" and each[1:] else each for each in value)
+        elif name == "archs":
+            yield from ("--arch", ",".join(map(str, value)))
+        elif value is True:
+            yield parameter.opts[0]
+        else:
+            for each in value if parameter.multiple else [value]:
+                yield from (parameter.opts[0], str(each))
 
 
 def _stamp(text: str) -> str:
@@ -75,21 +147,29 @@ def _stamp(text: str) -> str:
     )
 
 
-def _may_hold_edits(path: Path) -> bool:
-    if not path.is_file() or not path.stat().st_size or is_starter(path):
+def _is_unedited(path: Path) -> bool:
+    if path.stat().st_size > MAX_BYTES:
         return False
     stamp, _, text = path.read_text(encoding="utf-8", errors="replace").partition("\n")
-    return stamp != _stamp(text)
+    return stamp == _stamp(text) or is_starter(path)
 
 
-def _record(outcome: Outcome) -> dict[str, object]:
-    return {
-        "place": outcome.problem.place,
-        "arch": str(outcome.arch),
-        "direction": outcome.signature.direction,
-        "signature": outcome.signature.slug,
-        "shape": asdict(outcome.problem.shape),
-        "covered": bool(outcome.instances),
-        "instances": [each.name for each in outcome.instances],
-        "reason": outcome.reason,
-    }
+def _records(coverage: Coverage, reading: Reading) -> Iterator[dict[str, object]]:
+    """Every item is a problem's, so the first one also tells of the skipped commands."""
+    first = [each._asdict() for each in reading.skips]
+    skipped = {"skipped": {"count": reading.skipped, "commands": first}} if first else {}
+    for each in coverage.outcomes:
+        yield {
+            "place": each.problem.place,
+            "arch": str(each.arch),
+            "direction": each.signature.direction,
+            "signature": each.signature.slug,
+            "shape": {name: getattr(each.problem.shape, name) for name in _SIZES},
+            "covered": bool(each.instances),
+            "instances": [instance.name for instance in each.instances],
+            "matrix_instructions": each.matrix_instructions,
+            "own_kind": each.own_kind,
+            "reason": each.reason,
+            **skipped,
+        }
+        skipped = {}
