@@ -1,13 +1,17 @@
 """select, explain and generate --problems, on the starter catalog."""
 
+import gzip
 import json
+import re
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
-from ckb.catalog import load
+from ckb.catalog import load, loads
 from ckb.cli import main
+from ckb.cli.covering import progress_bar
+from tests.support.logs import logged
 
 BODY = "MIOpenDriver convfp16 -c 64 -k 64"
 XDL = "fwd2d_f16_xdl_128x128x32"
@@ -101,3 +105,42 @@ def test_explain_suggests_a_name(starter_path):
     result = ckb("explain", XDL[:-1], starter_path)
     assert result.exit_code == 1
     assert f"Did you mean {XDL}?" in result.output
+
+
+@pytest.mark.parametrize("link", [None, Path.symlink_to, Path.hardlink_to])
+def test_select_never_writes_over_its_input(select, link):
+    out, text = Path("link.txt" if link else "model.txt"), Path("model.txt").read_text()
+    if link:
+        link(out, "model.txt")
+    result = select("--out", out, "--force")
+    assert (result.exit_code, out.read_text()) == (1, text)
+    assert "is also an input" in result.stderr
+
+
+def test_select_reads_standard_input_and_writes_standard_output(starter_path, starter):
+    words = ["select", "-", "--catalog", str(starter_path), "--arch", "gfx1030", "--out", "-"]
+    result = CliRunner().invoke(main, words, input=gzip.compress(logged().encode("utf-16")))
+    assert loads(result.stdout) == (starter["dl"],)
+    assert "Wrote 1 instance to standard output." in result.stderr
+    assert not Path("-").exists()
+    assert CliRunner().invoke(main, [*words, "--json"]).exit_code == 2
+
+
+def test_select_reports_skipped_commands_and_strict_refuses_them(select):
+    Path("model.txt").write_text(f"{logged()}\n{logged(n=1)[:90]}")
+    result = select("--arch", "gfx942", "--json")
+    [record] = json.loads(result.stdout)
+    assert (result.exit_code, record["skipped"]["count"]) == (0, 1)
+    assert record["skipped"]["commands"][0]["place"] == "model.txt:2"
+    assert "model.txt:2: skipped: The command is cut short" in result.stderr
+    assert select("--strict", "--out", "out.yaml").exit_code == 1
+    assert not Path("out.yaml").exists()
+
+
+def test_a_terminal_gets_a_progress_bar(monkeypatch, capsys):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    with progress_bar() as progress:
+        progress("Reading [/b].log", 0, 0)
+        progress("Selecting", 1, 4)
+    assert re.search(r"Selecting.* 25%", capsys.readouterr().err)

@@ -1,5 +1,7 @@
 """Which instances are chosen. tests/regression/select holds the model up against CK."""
 
+import random
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -7,9 +9,11 @@ import pytest
 from ckb.catalog import vary
 from ckb.errors import CkbError
 from ckb.kinds import ALGORITHMS, KINDS
+from ckb.model import Instance
 from ckb.model.arch import parse_archs
-from ckb.problems import cover, parse_problems
+from ckb.problems import cover, objections, parse_problems
 from ckb.problems.support import CHECKS
+from tests.support.samples import SAMPLES
 
 STEM, BODY = "convfp16 -F 1 -c 3 -k 64", "convfp16 -F 1 -c 64 -k 64"
 
@@ -90,3 +94,38 @@ def test_kept_layouts_need_instances_of_those_layouts(pool):
 def test_no_instances_a_problem_is_refused(pool):
     with pytest.raises(CkbError, match="at least 1"):
         covered([BODY], pool, per_problem=0)
+
+
+def test_tf32_is_taken_where_an_instance_has_it_and_otherwise_fp32(starter):
+    loads = {"lds_transfer": {"src_scalar_per_vector": 4}}
+    algorithm = vary(starter["xdl"].algorithm, transfer={"a": loads, "b": loads})
+    tf32, fp32 = (vary(starter["xdl"].signature, data_type=each) for each in ("tf32", "fp32"))
+    pool = [Instance("tf32", tf32, algorithm), Instance("fp32", fp32, starter["dl"].algorithm)]
+    lines = ["conv -F 1 -c 64 -M 0", "conv -F 1 -c 3 -M 0", "conv -F 1 -c 64 -M 1"]
+    outcomes = covered(lines, pool, "gfx942 gfx90a").outcomes
+    assert [each.signature.data_type for each in outcomes] == ["tf32"] + ["fp32"] * 5
+    assert all([x.name for x in each.instances] == [each.signature.data_type] for each in outcomes)
+
+
+def test_choosing_for_many_agrees_with_asking_each_instance():
+    rng, archs, answers = random.Random(3), parse_archs("gfx942 gfx1100"), Counter()
+    lines = [
+        f"convfp16 -n {rng.choice([1, 3, 64, 127, 128])} -c {rng.choice([3, 8, 64])} "
+        f"-k {rng.choice([4, 8, 32])} -H {rng.choice([8, 1024])} -W {rng.choice([7, 1024])} "
+        f"-y {(side := rng.choice([1, 3]))} -x {side} -u {rng.choice([1, 2])}"
+        for _ in range(40)
+    ]
+    pool = [replace(each, name=name) for name, each in SAMPLES.items()]
+    problems = parse_problems("\n".join(lines))
+    for each in cover(problems, pool, archs, policy="capability").outcomes:
+        run = each.problem.channels_last()
+        able = {x for x in pool if not objections(x, run, each.arch, "capability")}
+        assert set(each.instances) == able
+        answers[len(able)] += 1
+    assert len(answers) > 4
+
+
+def test_progress_is_told_to_the_end(pool):
+    told = []
+    covered([STEM, BODY], pool, progress=lambda *state: told.append(state))
+    assert told[:2] == [("Selecting", 0, 2), ("Selecting", 2, 2)]

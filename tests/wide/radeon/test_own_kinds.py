@@ -1,0 +1,27 @@
+"""What `select` makes up for RDNA compiles to real kernels."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+EXPECTED = {
+    "fwd2d_bf16_nhwgc": {"tile", "dl"},
+    "bwd_data_2d_bf16_nhwgc": {"tile", "reference"},
+    "bwd_weight_2d_bf16_nhwgc": {"tile", "dl"},
+    "bwd_data_2d_fp32_nhwgc": {"reference"},
+    "fwd3d_fp32_ndhwgc": {"dl"},
+}
+
+
+@pytest.mark.parametrize("arch", ["gfx1151", "gfx1201"])
+def test_all_are_built_and_only_the_tile_kind_has_matrix_instructions(arch):
+    manifest = json.loads(Path(f"tests/wide/radeon/{arch}/manifest.json").read_text())
+    assert not manifest["skipped"]
+    built = {(each["signature"], each["kind"]) for each in manifest["instances"]}
+    assert built == {(slug, kind) for slug, kinds in EXPECTED.items() for kind in kinds}
+    for each in manifest["instances"]:
+        kernels = [kernel for kernel in each["kernels"] if not kernel["empty"]]
+        assert kernels
+        assert any(x["wmma_instructions"] for x in kernels) == (each["kind"] == "tile")
+        assert not any(x["vgpr_spills"] for x in kernels)
