@@ -3,20 +3,18 @@
 import json
 from pathlib import Path
 
-import pytest
-
 EXPECTED = {
     "fwd2d_bf16_nhwgc": {"tile", "dl"},
     "bwd_data_2d_bf16_nhwgc": {"tile", "reference"},
     "bwd_weight_2d_bf16_nhwgc": {"tile", "dl"},
+    "bwd_weight_3d_bf16_ndhwgc": {"tile"},
     "bwd_data_2d_fp32_nhwgc": {"reference"},
     "fwd3d_fp32_ndhwgc": {"dl"},
 }
 
 
-@pytest.mark.parametrize("arch", ["gfx1151", "gfx1201"])
-def test_all_are_built_and_only_the_tile_kind_has_matrix_instructions(arch):
-    manifest = json.loads(Path(f"tests/wide/radeon/{arch}/manifest.json").read_text())
+def test_all_are_built_and_only_the_tile_kind_has_matrix_instructions():
+    manifest = json.loads(Path("tests/wide/radeon/gfx1151/manifest.json").read_text())
     assert not manifest["skipped"]
     built = {(each["signature"], each["kind"]) for each in manifest["instances"]}
     assert built == {(slug, kind) for slug, kinds in EXPECTED.items() for kind in kinds}

@@ -16,10 +16,16 @@ _NEEDED_2D, _NEEDED_3D = ({NAMES[flag] for flag in each.split()} - {"mode"} for 
 _SIZES = {NAMES[flag] for flag in ("-n", "-c", "-H", "-W", "-k", "-y", "-x")}
 _BODY = _NEEDED_3D | {NAMES[flag] for flag in ("-m", *_LAYOUTS)}
 
-GAP = r"(?:[^\S\n]|\\\n)++"
-_VALUE = r"(?:-?\d++(?:\.\d+)?|(?!MIOpen)[A-Za-z]\w*+)"
+GAP = r"(?:[^\S\n]|\\[^\S\n]*\n)+"
+"""White space within a command, which goes on past a line that ends in a backslash."""
+
 # Other text may follow with no space. So -t and -M take one digit, and a number takes no letter.
-FLAGS = re.compile(rf"(?:{GAP}(?:-[tM]{GAP}\d|(?!-[tM]\s)--?[A-Za-z_]\w*+{GAP}{_VALUE})){{0,64}}+")
+_FLAG = (
+    rf"{GAP}(?:-[tM]{GAP}\d"
+    rf"|(?!-[tM]\s)--?[A-Za-z_]\w*{GAP}(?:-?\d+(?:\.\d+)?|(?!MIOpen)[A-Za-z]\w*))"
+)
+_USUAL_FLAG = r" -[ncHWkyxpquvljgF] \d+(?![\d.])| -m conv\b| -t 1"  # Only quicker.
+FLAGS = re.compile(rf"(?:{_USUAL_FLAG}|{_FLAG}){{0,64}}")
 """As many flags with values as follow one another."""
 
 
@@ -81,5 +87,5 @@ def is_ending(flags: str) -> bool:
 
 
 def _pairs(flags: str) -> list[tuple[str, str]]:
-    words = flags.replace("\\\n", " ").split()
+    words = flags.replace("\\", " ").split()
     return list(zip(words[::2], words[1::2], strict=True))

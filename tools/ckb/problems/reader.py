@@ -125,7 +125,8 @@ class _Reader:
         for line, found in scanner.scan(pieces):
             if isinstance(found, Command):
                 counts[found] += 1
-                lines.setdefault(found, line)
+                if lines.setdefault(found, line) < line:
+                    continue
                 self._seen.add(found)
                 if len(self._seen) > MAX_COMMANDS:
                     raise CkbError(

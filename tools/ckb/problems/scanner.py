@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from enum import Enum, auto
+from enum import IntEnum, auto
 from itertools import chain
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ _LINE_END = re.compile(r"""[^\S\n]*(?:\n|\Z)""")
 _CUT_FLAG = re.compile(r" -(?:M|\n|\Z)")
 
 
-class Origin(Enum):
+class Origin(IntEnum):
     """Who wrote a command."""
 
     LOGGED = auto()
@@ -134,7 +134,8 @@ class Scanner:
         if "-M" not in found.flags and _CUT_FLAG.match(text, end):
             return [_CUT]
         findings: list[Finding] = [Command(origin, name, found.flags)]
-        findings += (Oddity(f"ignored {flag}, which ckb doesn't know.") for flag in found.unknown)
+        for flag in found.unknown:
+            findings.append(Oddity(f"ignored {flag}, which ckb doesn't know."))
         if found.overrun:
             findings.append(Oddity(f"ignored {found.overrun} after the end of a logged command."))
         return findings

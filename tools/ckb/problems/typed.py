@@ -8,10 +8,9 @@ from ckb.problems.logged import GAP
 
 MAX_COMMAND_LENGTH = 4096
 
-_GAP = rf"(?:\\[^\S\n]+\n|{GAP})++"
 # -# and -& are flags, so a comment needs a space before it.
 FLAGS = re.compile(
-    rf"""(?:{_GAP}(?:["']?-\\?&["']?|[^\s#|;&<>](?:(?!\\\s)[^\s|;&<>])*+(?!(?<=\s\d)>)))*+"""
+    rf"""(?:{GAP}(?:["']?-\\?&["']?|[^\s#|;&<>](?:(?!\\\s)[^\s|;&<>])*(?!(?<=\s\d)>)))*"""
 )
 """All up to where a shell would end the command."""
 
