@@ -4,7 +4,11 @@ Each name here is imported on first use, so that `import ckb` and `ckb --help` a
 """
 
 import importlib
+import sys
 from typing import TYPE_CHECKING
+
+if sys.version_info < (3, 11):  # noqa: UP036
+    raise ImportError("ckb's Python API needs Python 3.11 or newer. The `ckb` command needs 3.9.")
 
 __version__ = "0.1.0"
 
