@@ -1,6 +1,7 @@
 """However a log's lines are cut, wrapped and interleaved, no problem is invented."""
 
 import random
+import re
 import textwrap
 import warnings
 
@@ -47,7 +48,7 @@ def problems_of(lines):
         try:
             return set(parse_problems("\n".join(lines)))
         except CkbError as error:
-            if "No command is left" not in str(error):
+            if not re.search("No command is left|holds no convolution", str(error)):
                 raise
             return set()
 

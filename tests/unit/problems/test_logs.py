@@ -82,6 +82,16 @@ def test_the_math_type_decides_on_tf32(name, end, data_type):
     assert problem.signature.data_type == data_type
 
 
+def test_miopens_other_lines_are_no_damage(read):
+    pooling = (
+        "MIOpen(HIP): Command [Pooling_logging_cmd] ./bin/MIOpenDriver poolfp16 -M 0 --input "
+        "8x64x56x56,200704x3136x56x1 -y 3 -x 3 -p 1 -q 1 -v 2 -u 2 -m max -F 1 -t 1"
+    )
+    info = "MIOpen(HIP): Info [FindConvolution] \nMIOpen(HIP): Info2 [GetSolution] Miss"
+    [problem] = read(f"{pooling}\n{info}\n{logged('conv')}", strict=True).problems
+    assert problem.signature.data_type == "fp32"
+
+
 def test_an_unknown_flag_in_a_logged_command_is_one_warning(read):
     reading = read(f"{A} --novel 3\n{B.replace(' -m ', ' --novel x -m ')} -V 0\n", strict=True)
     assert reading.problems == BOTH

@@ -73,6 +73,7 @@ class Pool:
     def able(self, shape: Shape) -> int:
         """What `offers` takes. Shapes with the same answer fare alike."""
         able = self._sieve.passing(shape, self._others)
+        # ckb's own instances are seldom needed, so they are asked only then.
         if self._own and not all(each.instances for each in self._offers(able)):
             able |= self._sieve.passing(shape, self._own)
         return able

@@ -18,13 +18,15 @@ _NAME = r"(?i:onv)\w{0,32}+(?![^\s;|&>])"
 # Each branch starts with a plain letter, which lets the search pass over other text quickly.
 _SIGN = re.compile(
     rf"""{_LOGGED}(?P<logged>conv\w*+)
-       | LogCmd(?:Find)?Conv(?!{_LOGGED}conv)                  # A head that has no command,
-       | olution\](?<![Ss]olution\])(?=[^\S\n]*+\S{{0,20}}\ ?$)  # or the rest of such a head.
+       | LogCmd(?:Find)?Conv(?!{_LOGGED}conv)          # A head that has no command,
+       | olution\](?=[^\S\n]*+(?:[.M]\S{{0,19}}\ ?)?$)  # or the rest of such a head.
        | c{_NAME} | C{_NAME}
-       | F(?<=-F)\ \d\ -t\ 1                                   # The end of a logged command.
-       | M(?<=-M)\ 0""",
+       | g(?<=-g)\ \d+\ -F\ \d\ -t\ 1                 # The end of a logged command,
+       | M(?<=-M)\ 0(?!\ -[^S])                        # and its math type. Pooling has a -M too.
+    """,
     re.VERBOSE | re.MULTILINE,
 )
+_IN_BRACKETS = re.compile(r"\[\w*\Z")
 _AFTER_DRIVER = re.compile(rf"""MIOpenDriver(?:\.exe)?["']?{logged.GAP}\Z""", re.IGNORECASE)
 _AFTER_VARIABLE = re.compile(rf"""\$\{{?\w+\}}?"?{logged.GAP}\Z""")
 # Docker starts the lines of a step with its number, as in `#12 3.456`.
@@ -110,16 +112,23 @@ class Scanner:
             return end + len(flags), self._logged(name, flags, text, end + len(flags))
         if _COMMENT.match(text, line_start, start):
             return end, []
-        if sign[0].startswith("M"):
+        if sign[0].lower().startswith("conv"):
+            return self._unmarked(text, sign, starts_line=not text[line_start:start].strip())
+        return end, self._fragment(text, sign)
+
+    def _fragment(self, text: str, sign: re.Match[str]) -> list[Finding]:
+        findings: list[Finding] = []
+        if sign[0].startswith("LogCmd"):
+            findings, self._broken_head = self._cut(), self._line
+        elif sign[0].startswith("olution"):
+            # With its opening bracket, it is another function's name or a head that is counted.
+            if not _IN_BRACKETS.search(text, max(sign.start() - 64, 0), sign.start()):
+                findings, self._broken_head = self._part_of_broken(), self._line
+        elif sign[0].startswith("g"):
+            findings = self._ending()
+        else:
             self.saw_loose_math_type = True
-            return end, []
-        if sign[0].startswith("F"):
-            return end, self._ending()
-        if sign[0].startswith(("Log", "olution")):
-            findings = self._cut() if sign[0].startswith("Log") else self._part_of_broken()
-            self._broken_head = self._line
-            return end, findings
-        return self._unmarked(text, sign, starts_line=not text[line_start:start].strip())
+        return findings
 
     def _logged(self, name: str, flags: str, text: str, end: int) -> list[Finding]:
         if found := logged.whole(flags):
