@@ -31,6 +31,15 @@ def test_manifests_are_joined_in_any_order(manifest, save):
     assert "only for CDNA" in reason
 
 
+def test_each_cpp_type_of_a_name_is_kept_with_its_archs(manifest, save):
+    first, second = manifest("gfx90a gfx942"), manifest("gfx950")
+    second["instances"][0]["ck_type"] = "Other<1, 2>"
+    data = data_of(page_of(save(first), save(second)))
+    *_, types, _ = data["instances"][0]
+    spelled = [(archs, ",".join(data["arguments"][i] for i in pieces)) for archs, pieces in types]
+    assert spelled == [([0, 1], first["instances"][0]["ck_type"]), ([2], "Other<1, 2>")]
+
+
 def test_text_stays_text(manifest, save):
     data = manifest("gfx1100")
     data["skipped"][0] |= {"name": MARKUP, "reason": MARKUP}

@@ -38,6 +38,11 @@ class Browser:
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         self._devtools("Emulation.setEmulatedMedia", features=features)
         self.call("/url", url=url)
+        self._await_load()
+
+    def reload(self):
+        self.call("/refresh")
+        self._await_load()
 
     def evaluate(self, expression, *arguments):
         return self.call("/execute/sync", script=f"return {expression}", args=arguments)
@@ -49,6 +54,28 @@ class Browser:
     def click(self, selector):
         self.call(f"{self._element(selector)}/click")
 
+    def choose(self, **options):
+        for name, value in options.items():
+            self.click(f"[name={name}] [value='{value}']")
+
+    def box(self, selector):
+        return self.evaluate(
+            "document.querySelector(arguments[0]).getBoundingClientRect()", selector
+        )
+
+    def is_in_view(self, selector):
+        """Whether the element's middle is in the window, with nothing over it."""
+        box = self.box(selector)
+        middle = (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        found = "document.querySelector(arguments[0])"
+        on_top = "document.elementFromPoint(arguments[1], arguments[2])"
+        return self.evaluate(f"{found}.contains({on_top})", selector, *middle)
+
+    def step(self, offset):
+        """Press Back or Forward, and wait until the page has heard of it."""
+        script = "addEventListener('hashchange', () => arguments[1]()); history.go(arguments[0])"
+        self.call("/execute/async", script=script, args=[offset])
+
     def type(self, selector, text):
         self.call(f"{self._element(selector)}/value", text=text)
 
@@ -58,6 +85,11 @@ class Browser:
 
     def screenshot(self, path):
         path.write_bytes(base64.b64decode(self.call("/screenshot", "GET")))
+
+    def _await_load(self):
+        """On a busy machine, ChromeDriver may answer before the page's script has run."""
+        script = "document.readyState == 'complete' ? done() : (onload = () => done())"
+        self.call("/execute/async", script=f"const [done] = arguments; {script}", args=[])
 
     def _element(self, selector):
         [reference] = self.call("/element", using="css selector", value=selector).values()

@@ -1,9 +1,8 @@
-"""The report in Chromium. Instances, verdicts and reasons are real; resource figures are not."""
+"""Large and odd reports in Chromium. Instances and reasons are real; resource figures are not."""
 
 import json
 import os
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -11,28 +10,10 @@ import ckb
 from ckb.model.arch import DEFAULT_ARCHS
 from tests.support.manifests import manifest_of, varied_kernels
 from tests.support.manual import ROOT
-from tests.wide.report.browser import chromium
 
 ARCHS = list(map(str, DEFAULT_ARCHS))
 NAMES = "#matrix > tbody > tr > th"
 MARKUP = "</script><img src=x onerror=\"document.title='run'\">&amp;"
-
-
-@pytest.fixture(scope="module")
-def session():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def browser(session):
-    yield session
-    assert session.log() == []
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return Path(os.environ.get("TEST_UNDECLARED_OUTPUTS_DIR") or tmp_path_factory.mktemp("report"))
 
 
 def publish(data, page, title):
@@ -56,15 +37,11 @@ def library(folder):
     return publish(data, folder / "library.html", "CK's library")
 
 
-def choose(browser, **filters):
-    for name, value in filters.items():
-        browser.click(f"[name={name}] [value='{value}']")
-
-
 def plotted(browser):
-    """The number of pairs in each histogram."""
-    bars = "[...plot.children].map((bar) => Number(bar.title.split(': ')[1].replace(/\\D/g, '')))"
-    plots = browser.evaluate(f"[...document.querySelectorAll('.bars')].map((plot) => {bars})")
+    """The number of (instance, arch) pairs in each plot."""
+    bars = "[...plot.querySelectorAll('.bars > div')]"
+    bars += ".map((bar) => Number(bar.title.split(': ')[1].replace(/\\D/g, '')))"
+    plots = browser.evaluate(f"[...document.querySelectorAll('figure')].map((plot) => {bars})")
     return list(map(sum, plots))
 
 
@@ -85,16 +62,16 @@ def test_the_matrix_gives_reasons(browser, starter, folder):
 
 def test_text_stays_text(browser, starter, folder):
     def spoil(entry):
-        fields = ("name", "kind", "direction", "reason", "brief", "data_type", "arch")
+        fields = ("name", "kind", "direction", "reason", "brief", "ck_type", "data_type", "arch")
         return entry | {key: entry[key] + MARKUP for key in fields if key in entry}
 
     data = starter | {key: list(map(spoil, starter[key])) for key in ("instances", "skipped")}
     data |= {"archs": [arch + MARKUP for arch in ARCHS], "toolchain": {MARKUP: MARKUP}}
     url, _ = publish(data, folder / "markup.html", MARKUP)
-    browser.open(f"{url}#search=<img&kind=<b>&metric=constructor")
+    browser.open(f"{url}#search=<img&sort=<img>&metric=constructor")
     browser.click(f"{NAMES} button")
     assert browser.evaluate("[document.title, document.images.length]") == [MARKUP, 0]
-    for selector in ("h1", NAMES, "#reasons li", "#legend li", "#archs h3", ".details p"):
+    for selector in ("h1", NAMES, "#reasons li", "#legend li", "#archs h3", ".details p", "code"):
         assert browser.texts(selector)[0].endswith(MARKUP)
 
 
@@ -106,7 +83,7 @@ def test_the_whole_library(browser, library, folder):
     assert browser.texts("#count") == [f"{len(names):,} instances"]
     assert browser.texts("#archs strong") == [f"{built[arch]:,}" for arch in ARCHS]
     assert plotted(browser) == [built.total()] * 3
-    assert browser.evaluate("document.querySelectorAll('*').length") < 3000
+    assert browser.evaluate("document.querySelectorAll('*').length") < 6000
     browser.screenshot(folder / "library.png")
     browser.click("#next")
     assert browser.texts(NAMES) == names[50:100]
@@ -115,7 +92,7 @@ def test_the_whole_library(browser, library, folder):
 def test_filters_sorting_and_links(browser, library, folder):
     url, outcomes = library
     browser.open(url, scheme="dark")
-    choose(browser, kind="xdl_v3", type="bf16", arch="gfx942", status="spills", metric="vgprs")
+    browser.choose(kind="xdl_v3", type="bf16", arch="gfx942", status="spills", metric="vgprs")
     browser.type("[name=search]", "CLAMP 3d_")
     browser.click("#matrix > thead th:nth-child(3) button")
     expected = [
@@ -154,3 +131,55 @@ def test_a_phone_scrolls_only_the_table_sideways(browser, library, folder):
     browser.open(library[0], width=390, height=2400)
     assert browser.evaluate("document.documentElement.scrollWidth") <= 390
     browser.screenshot(folder / "phone.png")
+
+
+def test_a_reload_a_link_and_back_restore_the_view(browser, library):
+    def view():
+        fields = browser.evaluate("[...new FormData(document.forms[0]).values()]")
+        sorted_by = browser.texts("[aria-sort$=ending]")
+        return fields, sorted_by, *map(browser.texts, ("#page", NAMES, ".details code"))
+
+    browser.open(library[0])
+    steps = (
+        lambda: browser.choose(kind="xdl"),
+        lambda: browser.type("[name=search]", "fwd2d"),
+        lambda: browser.choose(metric="vgprs"),
+        lambda: browser.click("#matrix > thead th:nth-child(5) button"),
+        lambda: (browser.click("#next"), browser.click(f"{NAMES} button")),
+    )
+    views = [view()]
+    for step in steps:
+        step()
+        assert view() not in views
+        views.append(view())
+
+    link = browser.evaluate("location.href")
+    browser.reload()
+    assert view() == views[-1]
+    for earlier in reversed(views[:-1]):
+        browser.step(-1)
+        assert view() == earlier
+    browser.step(+1)
+    assert view() == views[1]
+    browser.open(link)
+    assert view() == views[-1]
+
+
+def test_a_page_past_the_last_gives_the_last(browser, library):
+    browser.open(f"{library[0]}#kind=dl&page=9999")
+    page, pages = browser.texts("#page")[0].split(" / ")
+    assert page == pages != "1"
+    assert "no page 9999" in browser.texts("#notices")[0]
+
+
+@pytest.mark.parametrize(("width", "height"), [(1440, 800), (960, 600), (390, 800), (800, 390)])
+def test_headings_and_names_stay_in_view(browser, library, folder, width, height):
+    browser.open(library[0], width=width, height=height)
+    browser.evaluate("scrollTo(0, 1e6), document.querySelector('.scrolls').scrollTo(1e6, 1e6)")
+    last_row = "#matrix > tbody > tr:last-child"
+    browser.screenshot(folder / f"scrolled_{width}.png")
+    for selector in (
+        *("#key", "#matrix > thead th:first-child", "#matrix > thead th:last-child"),
+        *(f"{last_row} > th", f"{last_row} > td:last-child"),
+    ):
+        assert browser.is_in_view(selector), selector

@@ -12,6 +12,9 @@ from ckb.manifest import Manifest, Outcome, Resources
 _Notes = Mapping[tuple[str, str], int]
 """The number of each distinct status and reason. Thousands of cells share one."""
 
+_Arguments = Mapping[str, int]
+"""The number of each piece of a C++ type between commas. A type is kilobytes of few pieces."""
+
 
 def make_matrix(manifests: Iterable[Manifest]) -> dict[str, Any]:
     """Each cell is an instance's resources, the number of a note, or None if it is not listed."""
@@ -33,13 +36,15 @@ def make_matrix(manifests: Iterable[Manifest]) -> dict[str, Any]:
 
     ordered = sorted(archs, key=_by_generation)
     notes: _Notes = defaultdict(count().__next__)
-    instances = [_row(rows[name], ordered, notes) for name in sorted(rows)]
+    arguments: _Arguments = defaultdict(count().__next__)
+    instances = [_row(rows[name], ordered, notes, arguments) for name in sorted(rows)]
     return {
         "archs": ordered,
         "settings": [(name, ", ".join(values)) for name, values in settings.items()],
         "resources": Resources._fields,
         "instances": instances,
         "notes": list(notes),
+        "arguments": list(arguments),
     }
 
 
@@ -48,11 +53,23 @@ def _by_generation(arch: str) -> tuple[int, str]:
     return len(arch.partition(":")[0]), arch
 
 
-def _row(outcomes: Mapping[str, Outcome], archs: list[str], notes: _Notes) -> list[object]:
-    # An arch that skips an instance says less about it.
-    x = max(outcomes.values(), key=lambda each: bool(each.brief))
+def _row(
+    outcomes: Mapping[str, Outcome], archs: list[str], notes: _Notes, arguments: _Arguments
+) -> list[object]:
+    listed = [outcomes[arch] for arch in archs if arch in outcomes]
+    # A manifest may say less about an instance that it skips.
+    x = max(listed, key=lambda each: bool(each.brief))
     cells = [
         (each.resources or notes[each.status, each.reason]) if each else None
         for each in map(outcomes.get, archs)
     ]
-    return [x.instance, x.kind, x.direction, x.spatial_dim, x.data_type, x.brief, cells]
+    # Manifests of different catalogs may give one name different types.
+    users: defaultdict[str, list[int]] = defaultdict(list)
+    for each in listed:
+        if each.ck_type:
+            users[each.ck_type].append(archs.index(each.arch))
+    types = [
+        (columns, [arguments[piece] for piece in ck_type.split(",")])
+        for ck_type, columns in users.items()
+    ]
+    return [x.instance, x.kind, x.direction, x.spatial_dim, x.data_type, x.brief, types, cells]

@@ -13,7 +13,15 @@ from ckb.report.matrix import make_matrix
 DEFAULT_TITLE = "Convolution kernels"
 
 _TEMPLATES = resources.files(__package__) / "templates"
-_SCRIPTS = ("data.js", "elements.js", "summary.js", "plots.js", "matrix.js", "main.js")
+_SCRIPTS = (
+    "data.js",
+    "elements.js",
+    "address.js",
+    "summary.js",
+    "plots.js",
+    "matrix.js",
+    "main.js",
+)
 
 
 def render_report(manifests: Iterable[Manifest], title: str = DEFAULT_TITLE) -> str:

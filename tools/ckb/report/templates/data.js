@@ -40,31 +40,45 @@ function unpackCell(cell) {
 }
 
 const ARCHS = packed.archs;
-const INSTANCES = packed.instances.map(([name, kind, direction, dimensions, type, brief, cells]) => ({
+const INSTANCES = packed.instances.map(([name, kind, direction, dimensions, type, brief, cppTypes, cells]) => ({
   name,
   kind,
   direction,
   dimensions: dimensions ? `${dimensions}D` : "",
   type,
   brief,
+  cppTypes,
   text: `${name} ${brief}`.toLowerCase(),
   cells: cells.map(unpackCell),
 }));
+
+const spellType = (pieces) => pieces.map((index) => packed.arguments[index]).join(",");
 
 const FACETS = ["kind", "direction", "dimensions", "type"];
 const valuesOf = (facet) => [...new Set(INSTANCES.map((each) => each[facet]))].filter(Boolean).sort();
 const KINDS = valuesOf("kind");
 
+/** The values that each filter can match. */
+const CHOICES = {
+  ...Object.fromEntries(FACETS.map((facet) => [facet, valuesOf(facet)])),
+  arch: ARCHS,
+  status: Object.keys(STATUSES),
+};
+const unknownFilters = (filters) =>
+  Object.keys(CHOICES).filter((name) => filters[name] && !CHOICES[name].includes(filters[name]));
+
 /** The instances that pass the filters, and the indices of the archs to show. */
 function applyFilters(filters) {
   const columns = [...ARCHS.keys()].filter((index) => !filters.arch || ARCHS[index] === filters.arch);
+  if (unknownFilters(filters).length) return { rows: [], columns };
   const words = filters.search.toLowerCase().split(/\s+/).filter(Boolean);
   const onSomeArch = (each, test) => columns.some((index) => test(each.cells[index]));
   const mentions = (each, word) =>
     each.text.includes(word) || onSomeArch(each, (cell) => cell.text?.includes(word));
   const rows = INSTANCES.filter(
     (each) =>
-      FACETS.every((facet) => !filters[facet] || each[facet] === filters[facet]) &&
+      // Some manifests don't record the type and dimensions of what they skip, so it may match.
+      FACETS.every((facet) => !filters[facet] || !each[facet] || each[facet] === filters[facet]) &&
       (!filters.status || onSomeArch(each, STATUSES[filters.status])) &&
       words.every((word) => mentions(each, word)),
   );

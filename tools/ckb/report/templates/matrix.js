@@ -1,81 +1,86 @@
 // The instance-by-arch table. Only one page of it is in the document.
 
 const PAGE_ROWS = 50;
+const pageCount = (rows) => Math.max(1, Math.ceil(rows.length / PAGE_ROWS));
 
-/** `table.sortedBy` is the index of an arch, or null for the order of names. */
-function drawMatrix(view, metric, table) {
-  const pages = Math.max(1, Math.ceil(view.rows.length / PAGE_ROWS));
-  const rows = sorted(view.rows, metric, table).slice(table.page * PAGE_ROWS, (table.page + 1) * PAGE_ROWS);
-  const redraw = (changes) => drawMatrix(view, metric, Object.assign(table, changes));
+function drawMatrix(view, state, change) {
+  const pages = pageCount(view.rows);
+  const page = Math.min(state.page, pages);
+  const rows = sorted(view.rows, state).slice((page - 1) * PAGE_ROWS, page * PAGE_ROWS);
+  const turn = (changes) => {
+    change(changes);
+    byId("matrix").parentElement.scrollTop = 0;
+  };
 
   const share = view.rows.length < INSTANCES.length ? `${formatCount(view.rows.length)} of ` : "";
   byId("count").textContent = share + counted(INSTANCES.length, "instance");
-  byId("page").textContent = `${formatCount(table.page + 1)} / ${formatCount(pages)}`;
-  for (const [id, page] of [["previous", table.page - 1], ["next", table.page + 1]]) {
-    Object.assign(byId(id), { disabled: page < 0 || page >= pages, onclick: () => redraw({ page }) });
+  byId("page").textContent = `${formatCount(page)} / ${formatCount(pages)}`;
+  for (const [id, other] of [["previous", page - 1], ["next", page + 1]]) {
+    Object.assign(byId(id), { disabled: other < 1 || other > pages, onclick: () => turn({ page: String(other) }) });
   }
 
   const cells = rows.flatMap((row) => view.columns.map((index) => row.cells[index]));
   const reasons = [...new Set(cells.filter((cell) => !STATUSES.built(cell)).map((cell) => cell.reason))];
   byId("reasons").replaceChildren(...reasons.map((reason) => element("li", {}, reason)));
 
-  const { most } = rangeOf(view, metric);
-  const drawCell = (cell) => (STATUSES.built(cell) ? builtCell(cell, metric, most) : noteCell(cell, reasons));
+  const { most } = rangeOf(view, state.metric);
+  const drawCell = (cell) => (STATUSES.built(cell) ? builtCell(cell, state.metric, most) : noteCell(cell, reasons));
+  const drawRow = (row) => instanceRows(row, view.columns, drawCell, state.open, change);
   const nothing = element("td", { class: "empty", colspan: view.columns.length + 2 }, "No instance matches.");
-  byId("matrix").tHead.replaceChildren(headings(view.columns, table, redraw));
-  byId("matrix").tBodies[0].replaceChildren(
-    ...(rows.length ? rows.map((row) => instanceRow(row, view.columns, drawCell)) : [element("tr", {}, nothing)]),
-  );
+  keepingFocus(byId("matrix"), () => {
+    byId("matrix").tHead.replaceChildren(headings(view.columns, state, turn));
+    byId("matrix").tBodies[0].replaceChildren(...(rows.length ? rows.flatMap(drawRow) : [element("tr", {}, nothing)]));
+  });
 }
 
-function sorted(rows, metric, { sortedBy, descending }) {
-  if (sortedBy === null) return descending ? [...rows].reverse() : rows;
+function keepingFocus(table, redraw) {
+  const label = table.contains(document.activeElement) ? document.activeElement.textContent : null;
+  redraw();
+  [...table.querySelectorAll("button")].find((each) => each.textContent === label)?.focus({ preventScroll: true });
+}
+
+function sorted(rows, { metric, sort, order }) {
+  const descending = order === "descending";
+  if (!sort) return descending ? [...rows].reverse() : rows;
+  const column = ARCHS.indexOf(sort);
   // What is not built comes last in either order.
-  const key = (row) => row.cells[sortedBy][metric] ?? (descending ? -1 : Number.MAX_VALUE);
+  const key = (row) => row.cells[column][metric] ?? (descending ? -1 : Number.MAX_VALUE);
   return [...rows].sort((a, b) => (descending ? key(b) - key(a) : key(a) - key(b)));
 }
 
-function headings(columns, table, redraw) {
-  const heading = (label, sortedBy) => {
-    const current = table.sortedBy === sortedBy;
-    const order = current ? (table.descending ? "descending" : "ascending") : "none";
-    const onclick = () => {
-      redraw({ sortedBy, descending: current ? !table.descending : sortedBy !== null, page: 0 });
-      byId("matrix").querySelector("th:not([aria-sort=none]) > button").focus();
-    };
-    return element("th", { scope: "col", "aria-sort": order }, element("button", { onclick }, label));
+function headings(columns, state, change) {
+  const heading = (label, sort) => {
+    const current = state.sort === sort;
+    const descending = current ? state.order === "ascending" : Boolean(sort);
+    const onclick = () => change({ sort, order: descending ? "descending" : "ascending", page: "1" });
+    const button = element("button", { onclick }, label);
+    return element("th", { scope: "col", "aria-sort": current ? state.order : "none" }, button);
   };
-  const archs = columns.map((index) => heading(ARCHS[index], index));
-  return element("tr", {}, heading("Instance", null), element("th", { scope: "col" }, "Kind"), ...archs);
+  const archs = columns.map((index) => heading(ARCHS[index], ARCHS[index]));
+  return element("tr", {}, heading("Instance", ""), element("th", { scope: "col" }, "Kind"), ...archs);
 }
 
-function instanceRow(row, columns, drawCell) {
-  const name = element("button", { "aria-expanded": false }, row.name);
-  const made = element(
+function instanceRows(row, columns, drawCell, open, change) {
+  const isOpen = open.includes(row.name);
+  const toggled = isOpen ? open.filter((name) => name !== row.name) : [...open, row.name];
+  const onclick = () => change({ open: toggled }, { amend: true });
+  const summary = element(
     "tr",
     {},
-    element("th", { scope: "row" }, name),
+    element("th", { scope: "row" }, element("button", { "aria-expanded": isOpen, onclick }, row.name)),
     element("td", { class: "kind", style: { "--colour": colourOf(row.kind) } }, row.kind),
     ...columns.map((index) => drawCell(row.cells[index])),
   );
-  name.onclick = () => {
-    const open = name.getAttribute("aria-expanded") === "true";
-    name.setAttribute("aria-expanded", !open);
-    if (open) made.nextSibling.remove();
-    else made.after(details(row, columns));
-  };
-  return made;
+  return isOpen ? [summary, details(row, columns)] : [summary];
 }
 
 function builtCell(cell, metric, most) {
   const spills = STATUSES.spills(cell);
+  const title = spills ? `Spills ${cell.vgpr_spills} VGPRs and ${cell.sgpr_spills} SGPRs` : "";
   return element(
     "td",
-    {
-      class: spills ? "built spills" : "built",
-      title: spills ? `Spills ${cell.vgpr_spills} VGPRs and ${cell.sgpr_spills} SGPRs` : "",
-      style: { "--heat": most ? cell[metric] / most : 0 },
-    },
+    { class: spills ? "built spills" : "built", title, style: { "--heat": most ? cell[metric] / most : 0 } },
+    ...(spills ? [element("span", { class: "mark", role: "img", "aria-label": title })] : []),
     METRICS[metric].format(cell[metric]),
   );
 }
@@ -95,6 +100,15 @@ function details(row, columns) {
   };
   const labels = ["Arch", ...metrics.map(([, { label }]) => label)];
   const head = element("tr", {}, ...labels.map((label) => element("th", { scope: "col" }, label)));
-  const content = [element("p", {}, row.brief), element("table", {}, head, ...columns.map(line))];
-  return element("tr", { class: "details" }, element("td", { colspan: columns.length + 2 }, ...content));
+  const figures = element("div", { class: "figures" }, element("table", {}, head, ...columns.map(line)));
+  const content = element("div", {}, element("p", {}, row.brief), figures, ...cppTypes(row));
+  return element("tr", { class: "details" }, element("td", { colspan: columns.length + 2 }, content));
+}
+
+function cppTypes(row) {
+  if (!row.cppTypes.length) return [element("p", { class: "reason" }, "No manifest records its C++ type.")];
+  return row.cppTypes.flatMap(([columns, pieces]) => {
+    const archs = row.cppTypes.length > 1 ? ` on ${columns.map((index) => ARCHS[index]).join(", ")}` : "";
+    return [element("h3", {}, `C++ type${archs}`), element("code", {}, spellType(pieces))];
+  });
 }

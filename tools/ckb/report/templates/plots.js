@@ -1,4 +1,4 @@
-// Histograms of the built (instance, arch) pairs, stacked by kind.
+// For each resource, a histogram of each arch's built instances, stacked by kind.
 
 const BINS = 32;
 const TICKS = 4;
@@ -20,48 +20,70 @@ function logScale({ least, most }) {
   };
 }
 
-const PLOTS = { size_bytes: logScale, vgprs: linearScale, lds_bytes: linearScale };
+/** An axis spans the whole report, so no filter moves it. */
+function axis(metric, makeScale, title) {
+  const everything = { rows: INSTANCES, columns: [...ARCHS.keys()] };
+  return { metric, title, ...makeScale(rangeOf(everything, metric)) };
+}
 
-function drawPlots(view) {
+const AXES = [
+  axis("size_bytes", logScale, "Code size of an instance (log scale)"),
+  axis("vgprs", linearScale, "VGPRs of a thread"),
+  axis("lds_bytes", linearScale, "LDS of a block"),
+];
+
+/** `onAllArchs` is the view without its arch filter. It sets the height of bars. */
+function drawPlots(view, onAllArchs) {
   const kinds = new Set();
   forEachBuilt(view, (_, row) => kinds.add(row.kind));
   const entry = (kind) => element("li", { style: { "--colour": colourOf(kind) } }, kind);
   byId("legend").replaceChildren(...[...kinds].sort().map(entry));
   const plots = kinds.size
-    ? Object.keys(PLOTS).map((metric) => histogram(view, metric))
+    ? AXES.map((axis) => plot(axis, view, onAllArchs))
     : [element("p", { class: "panel empty" }, "None of these instances is built.")];
   byId("plots").replaceChildren(...plots);
 }
 
-function histogram(view, metric) {
-  const { label, format } = METRICS[metric];
-  const range = rangeOf(view, metric);
-  const scale = PLOTS[metric](range);
+function plot(axis, view, onAllArchs) {
+  const { label, format } = METRICS[axis.metric];
+  const totals = onAllArchs.columns.flatMap((column) => binned(axis, onAllArchs.rows, column).map((bin) => bin.total));
+  const tallest = Math.max(...totals);
+  const tick = (_, index) => element("span", {}, format(axis.edge((index * BINS) / TICKS)));
+  return element(
+    "figure",
+    { class: "panel" },
+    element("figcaption", {}, element("h3", {}, label), `Full height: ${counted(tallest, "instance")}`),
+    ...view.columns.flatMap((column) => [
+      element("span", { class: "arch" }, ARCHS[column]),
+      histogram(axis, view.rows, column, tallest),
+    ]),
+    element("div", { class: "ticks" }, ...Array.from({ length: TICKS + 1 }, tick)),
+    element("div", { class: "axis" }, axis.title),
+  );
+}
 
-  // A bin holds its upper edge, so that 64 KiB of LDS needs no bin beyond 64 KiB.
+/** A bin holds its upper edge, so that 64 KiB of LDS needs no bin beyond 64 KiB. */
+function binned(axis, rows, column) {
   const bins = Array.from({ length: BINS }, () => ({ total: 0, kinds: new Map() }));
-  forEachBuilt(view, (cell, { kind }) => {
-    const bin = bins[Math.max(0, Math.ceil(scale.position(cell[metric])) - 1)];
+  forEachBuilt({ rows, columns: [column] }, (cell, { kind }) => {
+    const bin = bins[Math.max(0, Math.ceil(axis.position(cell[axis.metric])) - 1)];
     bin.total += 1;
     bin.kinds.set(kind, (bin.kinds.get(kind) ?? 0) + 1);
   });
-  const tallest = Math.max(...bins.map((bin) => bin.total));
+  return bins;
+}
 
+function histogram(axis, rows, column, tallest) {
+  const { label, format } = METRICS[axis.metric];
   const bar = ({ total, kinds }, index) => {
-    const title = `${format(scale.edge(index))} to ${format(scale.edge(index + 1))}: ${counted(total, "pair")}`;
+    const title = `${format(axis.edge(index))} to ${format(axis.edge(index + 1))}: ${counted(total, "instance")}`;
     const parts = KINDS.filter((kind) => kinds.has(kind)).map((kind) =>
       element("span", { style: { height: `${(100 * kinds.get(kind)) / tallest}%`, background: colourOf(kind) } }),
     );
     return element("div", { title }, ...parts);
   };
-  const tick = (_, index) => element("span", {}, format(scale.edge((index * BINS) / TICKS)));
-  const extent = `${format(range.least)} to ${format(range.most)}`;
-  return element(
-    "figure",
-    { class: "panel" },
-    element("figcaption", {}, element("h3", {}, label), extent),
-    element("div", { class: "peak" }, counted(tallest, "pair")),
-    element("div", { class: "bars", role: "img", "aria-label": `${label}: ${extent}` }, ...bins.map(bar)),
-    element("div", { class: "ticks" }, ...Array.from({ length: TICKS + 1 }, tick)),
-  );
+  const { least, most } = rangeOf({ rows, columns: [column] }, axis.metric);
+  const extent = least <= most ? `${format(least)} to ${format(most)}` : "none is built";
+  const description = { role: "img", "aria-label": `${label} on ${ARCHS[column]}: ${extent}` };
+  return element("div", { class: "bars", ...description }, ...binned(axis, rows, column).map(bar));
 }
