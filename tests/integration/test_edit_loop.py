@@ -1,6 +1,7 @@
 """What an edit to a catalog, or to the list of archs, makes Bazel do."""
 
 import json
+import re
 import tarfile
 
 import pytest
@@ -35,6 +36,7 @@ def edit(built):
 def test_a_second_arch_runs_no_host_pass(built):
     result = built.bazel("build", "//kernels:gfx90a")
     assert [action.mnemonic for action in result.of(*KERNEL_COMPILES)] == ["HipDevice"] * 2
+    assert "spills" not in result.stderr
 
 
 def test_a_comment_runs_nothing(built, edit):
@@ -72,6 +74,40 @@ def test_bad_input_gives_one_message_and_no_compile(built, edit, name, old, new,
     assert result.stderr.count(message) == 1, result.stderr
     assert "Traceback" not in result.stderr
     assert result.actions == []
+
+
+def test_the_catalogs_policy_holds_unless_the_module_names_one(built, edit):
+    def has_empty_wmma():
+        return "wmma_64x64x32.gfx1030" in built.bazel("query", "//kernels:all").stdout
+
+    edit(CATALOG, "version: 1\n", "version: 1\npolicy: capability\n")
+    assert not has_empty_wmma()
+    edit("MODULE.bazel", '"starter",\n', '"starter", policy = "default",\n')
+    assert has_empty_wmma()
+
+
+def test_a_crash_of_the_generator_is_not_remembered(built, edit):
+    edit(CATALOG, "algorithms:\n", "# Another comment.\nalgorithms:\n")
+    crashed = built.bazel(
+        "build", "//kernels:gfx942", "--repo_env=PYTHONHASHSEED=oops", check=False
+    )
+    assert "before it had judged the catalog" in crashed.stderr
+    assert built.bazel("build", "//kernels:gfx942").of(*KERNEL_COMPILES) == []
+
+
+def test_a_compile_error_names_the_instance_and_its_entry(built, edit):
+    edit(CATALOG, "algorithms:\n", "algorithms:\n  plain: {kind: reference}\n")
+    edit(CATALOG, "algorithms: [", "algorithms: [plain, ")
+    edit("kernels/runtime/include/ckb/reference.hpp", "#pragma once", "#include <absent>")
+    result = built.bazel("build", "//kernels:fwd2d_f16_plain.gfx942", check=False)
+    entry = r"\(kernels/starter.yaml:\d+: instances\[0\]\)"
+    assert re.search(rf"ERROR: .* Compiling fwd2d_f16_plain {entry} for .* failed", result.stderr)
+
+
+def test_an_instance_that_spills_gets_a_warning(built, edit):
+    edit(CATALOG, "k0: 4, m_n: 64", "k0: 4, m_n: 4")
+    result = built.bazel("build", "//kernels:fwd2d_f16_xdl_128x128x32.gfx942")
+    assert re.search(r"warning: gfx942: fwd2d_f16_xdl_128x128x32 spills \d{3} ", result.stderr)
 
 
 def test_a_target_id_with_a_feature_reaches_the_package(built, edit):
