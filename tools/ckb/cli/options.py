@@ -94,7 +94,7 @@ _SOURCE_OPTIONS: list[Decorator] = [
     ),
 ]
 
-_ARCH_OPTIONS: list[Decorator] = [
+_TARGET_OPTIONS: list[Decorator] = [
     click.option(
         "--arch",
         "archs",
@@ -107,27 +107,20 @@ _ARCH_OPTIONS: list[Decorator] = [
             parse_archs(lists) if lists and not context.resilient_parsing else DEFAULT_ARCHS
         ),
     ),
+    click.option(
+        "--policy",
+        type=click.Choice([policy.value for policy in Policy], case_sensitive=False),
+        help="Which kinds go to which archs.  [default: the catalog's]",
+        callback=lambda _context, _parameter, name: name and Policy(name),
+    ),
 ]
-
-_policy_option = functools.partial(
-    click.option,
-    "--policy",
-    type=click.Choice([policy.value for policy in Policy], case_sensitive=False),
-    help="Which kinds go to which archs.  [default: the catalog's]",
-    callback=lambda _context, _parameter, name: name and Policy(name),
-)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def arch_options(command: Command) -> Command:
-    """Give a command `archs: tuple[Arch, ...]` and `policy: Policy`."""
-    return _apply([*_ARCH_OPTIONS, _policy_option(default=Policy.DEFAULT.value)], command)
-
-
 def target_options(command: Command) -> Command:
     """Give a command `archs: tuple[Arch, ...]` and `policy: Policy | None`."""
-    return _apply([*_ARCH_OPTIONS, _policy_option()], command)
+    return _apply(_TARGET_OPTIONS, command)
 
 
 def chooses_instances(

@@ -1,16 +1,12 @@
 """How commands print, show progress and write files."""
 
 import json
-import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
-from pathlib import Path
 
 import click
-
-from ckb.errors import CkbError
 
 _LINES_A_WRITE = 1000
 
@@ -54,21 +50,3 @@ def progress(activity: str) -> AbstractContextManager[object]:
     from rich.console import Console  # Slow to import, and most runs need no spinner.
 
     return Console(stderr=True).status(activity)
-
-
-def write_file(path: Path, text: str) -> None:
-    """Replace a file in one step, so that a failure leaves it as it was."""
-    target = Path(os.path.realpath(path))
-    draft = target.parent / f".ckb-{os.getpid()}.tmp"
-    try:
-        if path.exists() and not path.is_file():
-            raise CkbError(f"can't write {path}: it is not a regular file.")
-        try:
-            draft.write_text(text, encoding="utf-8")
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise CkbError(f"can't write {path}: {error.strerror}.") from None
