@@ -11,7 +11,7 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[2]
 KERNEL_COMPILES = ("HipDevice", "HipHost")
 # A server that lives for one test never earns back the optimising JIT's CPU time.
-_QUICK_JVM = "--host_jvm_args=-XX:TieredStopAtLevel=1"
+QUICK_JVM = "--host_jvm_args=-XX:TieredStopAtLevel=1"
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Result:
 class Workspace:
     """A Bazel workspace with an output base of its own. Leaving the `with` block stops Bazel."""
 
-    def __init__(self, root, wrapper="tools/bazel", env=None, startup=(_QUICK_JVM,)):
+    def __init__(self, root, wrapper="tools/bazel", env=None, startup=(QUICK_JVM,)):
         self.root = Path(root)
         self.output_base = self.root.with_name(f"{self.root.name}-output")
         self._command = [self.root / wrapper, f"--output_base={self.output_base}", *startup]
