@@ -1,6 +1,6 @@
 """What ckb's generated BUILD files load. It changes with the generator, so don't load it yourself."""
 
-load("//rules/private:catalog_targets.bzl", _declare_gpu_tests = "declare_gpu_tests", _declare_targets = "declare_targets")
+load("//rules/private:catalog_targets.bzl", _declare_emulated_tests = "declare_emulated_tests", _declare_gpu_tests = "declare_gpu_tests", _declare_targets = "declare_targets")
 load("//rules/private:host_code.bzl", _hip_library = "hip_library")
 load("//rules/private:invalid_catalog.bzl", _invalid_catalog = "invalid_catalog")
 load("//rules/private:shard.bzl", _ckb_code_object = "ckb_code_object", _ckb_kernel_set = "ckb_kernel_set", _ckb_shard = "ckb_shard")
@@ -8,6 +8,7 @@ load("//rules/private:shard.bzl", _ckb_code_object = "ckb_code_object", _ckb_ker
 ckb_code_object = _ckb_code_object
 ckb_kernel_set = _ckb_kernel_set
 ckb_shard = _ckb_shard
+declare_emulated_tests = _declare_emulated_tests
 declare_gpu_tests = _declare_gpu_tests
 declare_targets = _declare_targets
 hip_library = _hip_library

@@ -5,9 +5,10 @@ load("//rules/private:python.bzl", "python_binary", "python_test")
 _HIP_DATA = ["@ckb_ck//:all", "@ckb_rocm//:all"]
 _HIP_FOLDERS = {"@ckb_ck//:LICENSE": "CKB_CK_ROOT", "@ckb_rocm//:hipcc": "CKB_TEST_ROCM"}
 
-def _environment(data, hip, cmake):
+def _environment(data, env, hip, cmake, emulator):
     return dict(
-        data = data + (_HIP_DATA if hip else []) + (["@ckb_cmake//:files"] if cmake else []) + [
+        env = env | ({"CKB_EMULATOR": "$(rootpath //tools/emulator)"} if emulator else {}),
+        data = data + (["//tools/emulator"] if emulator else []) + (_HIP_DATA if hip else []) + (["@ckb_cmake//:files"] if cmake else []) + [
             "//:pyproject.toml",
             "//tests/support",
             "//tools:actions",
@@ -21,30 +22,32 @@ def _environment(data, hip, cmake):
         import_beside = ["@ckb_test_packages//:py.py"],
     )
 
-def py_test(name, srcs, data = [], hip = False, cmake = False, **kwargs):
+def py_test(name, srcs, data = [], env = {}, hip = False, cmake = False, emulator = False, **kwargs):
     """Runs pytest on the pinned Python, from the root of the runfiles.
 
     Args:
       name: The target's name.
       srcs: Python files. Those named test_*.py are run.
       data: All else that they read, at the paths that $(rootpath) gives.
+      env: Environment variables, in which $(rootpath) is expanded.
       hip: Whether they use the real compiler and CK, through tests.support.toolchain.
       cmake: Whether they use CMake and Ninja.
-      **kwargs: `env`, and the attributes that all tests have.
+      emulator: Whether they use the emulator, which `ckb.emulator.library()` then finds.
+      **kwargs: The attributes that all tests have.
     """
     tests = [source for source in srcs if source.rpartition("/")[2].startswith("test_")]
     python_test(
         name = name,
         module = "pytest",
         module_args = ["-q", "-rs"] + ["{}/{}".format(native.package_name(), test) for test in tests],
-        **(_environment(srcs + data, hip, cmake) | kwargs)
+        **(_environment(srcs + data, env, hip, cmake, emulator) | kwargs)
     )
 
-def py_benchmark(name, data):
+def py_benchmark(name, data, env = {}, emulator = False):
     """A program for `bazel run`: this package's module `name`, with the compiler, CK and CMake."""
     python_binary(
         name = name,
         module = "{}.{}".format(native.package_name().replace("/", "."), name),
         tags = ["manual"],
-        **_environment(data, hip = True, cmake = True)
+        **_environment(data, env, hip = True, cmake = True, emulator = emulator)
     )

@@ -1,8 +1,9 @@
 """The targets that users type, declared in their own package from the generator's data."""
 
+load(":emulator.bzl", "emulated_test")
 load(":gpu_test.bzl", "ckb_gpu_test")
 load(":host_code.bzl", "hip_binary")
-load(":library.bzl", "ckb_library")
+load(":library.bzl", "ckb_library", "shard_objects")
 load(":package.bzl", "ckb_headers", "ckb_package")
 load(":refusal.bzl", "refusal")
 load(":report.bzl", "ckb_report")
@@ -57,6 +58,41 @@ def declare_targets(archs, in_catalog, prefix = "", cc_library = None, **common)
         packages.append(package)
     native.filegroup(name = prefix + "packages", srcs = packages, **common)
     ckb_report(name = prefix + "report", srcs = libraries, **common)
+
+def declare_emulated_tests(archs, in_catalog, name, **common):
+    """Declares a numerical test on the emulator for each (shard, arch), and a suite of them all.
+
+    Each test is named after its shard's first instance.
+
+    Args:
+      archs: The generator's struct for each arch.
+      in_catalog: Makes a Label in the generated repository.
+      name: The suite's name.
+      **common: Attributes for the tests and the suite, such as `visibility` and `tags`.
+    """
+    tests, part = [], {"tags": ["manual"], "testonly": True}
+    for arch in archs:
+        for shard, instances in arch.shards.items():
+            if shard in arch.known_empty:
+                continue
+            test = "{}.{}.{}".format(name, instances[0], arch.label)
+            shard_objects(
+                name = test + ".objects",
+                code_object = in_catalog("//{}:{}".format(arch.label, shard)),
+                kernel_set = in_catalog("//{}:kernels".format(arch.label)),
+                **part
+            )
+            hip_binary(
+                name = test + ".self_test",
+                # Without the other shards' bindings, the program changes only when its own shard does.
+                linkopts = ["-Wl,--gc-sections", "-s"],
+                toolchain_runtime = False,
+                deps = _SELF_TEST + [test + ".objects"],
+                **part
+            )
+            emulated_test(name = test, arch = arch.target_id, self_test = test + ".self_test", **common)
+            tests.append(test)
+    native.test_suite(name = name, tests = tests, **common)
 
 def declare_gpu_tests(archs, name, libraries):
     """Declares a numerical test for each usable (instance, arch), and a suite of them all.

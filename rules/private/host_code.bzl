@@ -5,7 +5,7 @@ load(":link.bzl", "link")
 load(":providers.bzl", "HostCodeInfo")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
-visibility(["//kernels/...", "//rules/...", "//tests/..."])
+visibility(["//kernels/...", "//rules/...", "//tests/...", "//tools/emulator"])
 
 def merge_host_code(targets, headers = [], includes = [], objects = []):
     """Returns the HostCodeInfo of these files, on top of that of the targets."""

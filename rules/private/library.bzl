@@ -4,11 +4,16 @@ load(":archs.bzl", "family_of")
 load(":ck_config.bzl", "config_header")
 load(":compile.bzl", "compile_cxx")
 load(":link.bzl", "archive")
-load(":providers.bzl", "CkbLibraryInfo", "HostCodeInfo", "KernelSetInfo")
+load(":providers.bzl", "CkbLibraryInfo", "CodeObjectInfo", "HostCodeInfo", "KernelSetInfo")
 load(":python.bzl", "ACTION_ATTRS", "action_args", "run_action")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
 visibility(["//rules/...", "//tests/..."])
+
+_LIBRARY_ATTRS = ACTION_ATTRS | {
+    "_api": attr.label(default = "//kernels/runtime:headers"),
+    "_runtime": attr.label(default = "//kernels/runtime"),
+}
 
 def _output(ctx, path):
     return ctx.actions.declare_file("{}/{}".format(ctx.label.name, path))
@@ -47,9 +52,11 @@ def _join(ctx, code_objects):
     )
     return output
 
-def _index(ctx, plans):
+def _index(ctx, plans, shard = None):
     source = _output(ctx, "objects/index.cpp")
     args = action_args(ctx).add_all(plans, before_each = "--plan").add("--out", source)
+    if shard:
+        args.add("--shard", shard)
     run_action(ctx, "index", args, inputs = depset(plans), outputs = [source], mnemonic = "CkbIndex")
     output = _output(ctx, "objects/index.o")
     return compile_cxx(ctx, source = source, output = output, deps = ctx.attr._api[HostCodeInfo], mnemonic = "CkbIndex")
@@ -101,16 +108,32 @@ def _ckb_library_impl(ctx):
 ckb_library = rule(
     implementation = _ckb_library_impl,
     doc = "libckb.a and manifest.json for all the archs of its `deps`. It compiles no kernel again.",
-    attrs = ACTION_ATTRS | {
+    attrs = _LIBRARY_ATTRS | {
         "deps": attr.label_list(
             allow_empty = False,
             mandatory = True,
             providers = [[CkbLibraryInfo], [KernelSetInfo]],
             doc = "Libraries of one catalog, such as `:gfx90a` and `:gfx942`.",
         ),
-        "_api": attr.label(default = "//kernels/runtime:headers"),
         "_ck_origin": attr.label(default = "@ckb_ck//:origin.json", allow_single_file = True),
-        "_runtime": attr.label(default = "//kernels/runtime"),
+    },
+    toolchains = [TOOLCHAIN_TYPE],
+)
+
+def _shard_objects_impl(ctx):
+    info, kernel_set = ctx.attr.code_object[CodeObjectInfo], ctx.attr.kernel_set[KernelSetInfo]
+    objects = depset(
+        [_join(ctx, [info]), _index(ctx, [kernel_set.plan], info.shard.name)],
+        transitive = [kernel_set.bindings, ctx.attr._runtime[HostCodeInfo].objects],
+    )
+    return [HostCodeInfo(headers = depset(), includes = depset(), objects = objects)]
+
+shard_objects = rule(
+    implementation = _shard_objects_impl,
+    doc = "What a library would hold if it had only one shard, for one arch.",
+    attrs = _LIBRARY_ATTRS | {
+        "code_object": attr.label(providers = [CodeObjectInfo], mandatory = True),
+        "kernel_set": attr.label(providers = [KernelSetInfo], mandatory = True),
     },
     toolchains = [TOOLCHAIN_TYPE],
 )

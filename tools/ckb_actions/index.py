@@ -10,12 +10,12 @@ from ckb_actions import command_line
 from ckb_actions.templating import render
 
 
-def index_source(plans: Iterable[dict[str, Any]]) -> str:
+def index_source(plans: Iterable[dict[str, Any]], shard: str | None = None) -> str:
     """One record for each usable instance and FP8 format, with all the archs that have it."""
     by_symbol: dict[str, dict[str, Any]] = {}
     for plan in plans:
         for entry in plan["instances"]:
-            if entry["usable"]:
+            if entry["usable"] and shard in (None, entry["shard"]):
                 record = by_symbol.setdefault(entry["linkage"]["create"], entry | {"archs": []})
                 record["archs"].append(plan["arch"])
     records = sorted(by_symbol.values(), key=lambda each: (each["name"], each["linkage"]["create"]))
@@ -33,8 +33,10 @@ def main() -> None:
     parser = command_line.parser(__doc__)
     parser.add_argument("--plan", type=Path, action="append", required=True)
     parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--shard", help="list only the instances of this one")
     options = parser.parse_args()
-    options.out.write_text(index_source(json.loads(path.read_bytes()) for path in options.plan))
+    plans = (json.loads(path.read_bytes()) for path in options.plan)
+    options.out.write_text(index_source(plans, options.shard))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,11 @@ visibility("private")
 
 def _archs_repository_impl(rctx):
     table = json.decode(rctx.read(Label("//tools/ckb:model/archs.json")))
-    processors = {name: family for family in table["families"].values() for name in family["processors"]}
+    processors = {
+        processor: family | {"name": name}
+        for name, family in table["families"].items()
+        for processor in family["processors"]
+    }
     rctx.file("BUILD.bazel")
     rctx.file("table.bzl", "PROCESSORS = {}\n".format(repr(processors)))
 

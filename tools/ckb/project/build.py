@@ -34,13 +34,14 @@ def build_packages(
     # By name, so that an arch with nothing to build is an error and not a missing package.
     targets = [f"//:package_{arch.label}" for arch in archs] or ["//:packages"]
     project.link_rules()
-    _bazel(project, "build", *options, "--", *targets)
+    run_bazel(project, "build", *options, "--", *targets)
     quiet = ("--ui_event_filters=-info", "--noshow_progress")
-    listing = _bazel(project, "cquery", *options, *quiet, "--output=files", " + ".join(targets))
+    listing = run_bazel(project, "cquery", *options, *quiet, "--output=files", " + ".join(targets))
     return sorted(project.root / line for line in listing.splitlines())
 
 
-def _bazel(project: Project, *arguments: str) -> str:
+def run_bazel(project: Project, *arguments: str) -> str:
+    """Run the pinned Bazel in a project, and return its standard output."""
     with setting_up(), building():
         command = bazel.command_line(arguments, project.root)
         with subprocess.Popen(

@@ -1,0 +1,59 @@
+"""The emulator, and numerical tests that run on it."""
+
+load("@ckb_archs//:table.bzl", "PROCESSORS")
+load(":toolchain.bzl", "TOOLCHAIN_TYPE")
+
+visibility(["//rules/...", "//tools/emulator"])
+
+PROCESSOR_ROWS = ",".join([
+    '{{"{}","{name}",{wave_size},{lds_bytes},Fp8Format::{fp8_format}}}'.format(processor, **family)
+    for processor, family in PROCESSORS.items()
+])
+
+def _emulator_folder_impl(ctx):
+    toolchain = ctx.toolchains[TOOLCHAIN_TYPE]
+    links = {file.path.removeprefix(toolchain.root + "/"): file for file in toolchain.programs.to_list()}
+
+    # For programs that open HIP by its unversioned name.
+    links["libamdhip64.so"] = ctx.file.library
+    files = [ctx.file.library, ctx.file.hip_7_alias]
+    for name, target in links.items():
+        files.append(ctx.actions.declare_file(name))
+        ctx.actions.symlink(output = files[-1], target_file = target)
+    return [DefaultInfo(files = depset([ctx.file.library]), runfiles = ctx.runfiles(files))]
+
+emulator_folder = rule(
+    implementation = _emulator_folder_impl,
+    doc = "The emulator's library. Its runfiles put all that it needs beside it, LLVM included.",
+    attrs = {
+        "hip_7_alias": attr.label(allow_single_file = True, mandatory = True),
+        "library": attr.label(allow_single_file = True, mandatory = True),
+    },
+    toolchains = [TOOLCHAIN_TYPE],
+)
+
+_SCRIPT = """\
+#!/bin/sh
+emulator=$PWD/{folder}
+export CKB_EMULATOR_ARCH={arch} CKB_EMULATOR_LLVM="$emulator/llvm/bin"
+LD_LIBRARY_PATH="$emulator" LD_PRELOAD={library} exec {self_test} "$@"
+"""
+
+def _emulated_test_impl(ctx):
+    folder, _, library = ctx.file._emulator.short_path.rpartition("/")
+    script = ctx.actions.declare_file(ctx.label.name + ".sh")
+    text = _SCRIPT.format(arch = ctx.attr.arch, folder = folder, library = library, self_test = ctx.executable.self_test.short_path)
+    ctx.actions.write(script, text, is_executable = True)
+    runfiles = ctx.runfiles([ctx.executable.self_test]).merge(ctx.attr._emulator[DefaultInfo].default_runfiles)
+    return [DefaultInfo(executable = script, runfiles = runfiles)]
+
+emulated_test = rule(
+    implementation = _emulated_test_impl,
+    doc = "Runs a self-test program on the emulator.",
+    attrs = {
+        "arch": attr.string(mandatory = True, doc = "The target ID to emulate."),
+        "self_test": attr.label(executable = True, cfg = "target", mandatory = True),
+        "_emulator": attr.label(default = "//tools/emulator", allow_single_file = True),
+    },
+    test = True,
+)

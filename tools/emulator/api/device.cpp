@@ -1,0 +1,120 @@
+// HIP's functions about the device. There is one, or none if CKB_EMULATOR_ARCH is unset.
+#include <unistd.h>
+
+#include <cstdio>
+#include <limits>
+
+#include "api/device_state.hpp"
+#include "machine/arch.hpp"
+
+using namespace ckb::emulator;
+
+// Neither is ever destroyed: a program's static objects may use HIP as it exits.
+Allocations& ckb::emulator::memory() {
+  static auto& allocations = *new Allocations;
+  return allocations;
+}
+
+std::recursive_mutex& ckb::emulator::device_mutex() {
+  static auto& mutex = *new std::recursive_mutex;
+  return mutex;
+}
+
+u64 ckb::emulator::memory_capacity() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
+
+namespace {
+
+/// No GPU's own. CK sizes some grids by it.
+constexpr int kComputeUnits = 64;
+
+hipError_t check_device(int device) {
+  if (!current_arch()) return fail(hipErrorNoDevice);
+  return device == 0 ? hipSuccess : fail(hipErrorInvalidDevice);
+}
+
+std::optional<int> attribute_of(const hipDeviceProp_t& device, hipDeviceAttribute_t attribute) {
+  const std::pair<hipDeviceAttribute_t, int> attributes[] = {
+      {hipDeviceAttributeComputeCapabilityMajor, device.major},
+      {hipDeviceAttributeComputeCapabilityMinor, device.minor},
+      {hipDeviceAttributeManagedMemory, device.managedMemory},
+      {hipDeviceAttributeMaxBlockDimX, device.maxThreadsDim[0]},
+      {hipDeviceAttributeMaxBlockDimY, device.maxThreadsDim[1]},
+      {hipDeviceAttributeMaxBlockDimZ, device.maxThreadsDim[2]},
+      {hipDeviceAttributeMaxGridDimX, device.maxGridSize[0]},
+      {hipDeviceAttributeMaxGridDimY, device.maxGridSize[1]},
+      {hipDeviceAttributeMaxGridDimZ, device.maxGridSize[2]},
+      {hipDeviceAttributeMaxSharedMemoryPerBlock, device.sharedMemPerBlock},
+      {hipDeviceAttributeMaxSharedMemoryPerMultiprocessor, device.maxSharedMemoryPerMultiProcessor},
+      {hipDeviceAttributeMaxThreadsPerBlock, device.maxThreadsPerBlock},
+      {hipDeviceAttributeMaxThreadsPerMultiProcessor, device.maxThreadsPerMultiProcessor},
+      {hipDeviceAttributeMultiprocessorCount, device.multiProcessorCount},
+      {hipDeviceAttributeWarpSize, device.warpSize},
+  };
+  for (const auto& [name, value] : attributes) {
+    if (name == attribute) return value;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+hipError_t hipInit(unsigned) { return check_device(0); }
+hipError_t hipSetDevice(int device) { return check_device(device); }
+hipError_t hipSetDeviceFlags(unsigned) { return check_device(0); }
+hipError_t hipDeviceReset() { return check_device(0); }
+hipError_t hipDeviceSynchronize() { return check_device(0); }
+
+hipError_t hipGetDeviceCount(int* count) {
+  *count = current_arch() ? 1 : 0;
+  return check_device(0);
+}
+
+hipError_t hipGetDevice(int* device) { return hipDeviceGet(device, 0); }
+
+hipError_t hipDeviceGet(hipDevice_t* device, int ordinal) {
+  *device = ordinal;
+  return check_device(ordinal);
+}
+
+hipError_t hipRuntimeGetVersion(int* version) {
+  *version = HIP_VERSION;
+  return hipSuccess;
+}
+
+hipError_t hipDriverGetVersion(int* version) { return hipRuntimeGetVersion(version); }
+
+hipError_t hipDeviceGetName(char* name, int length, hipDevice_t device) {
+  if (const hipError_t status = check_device(device)) return status;
+  std::snprintf(name, length, "ckb emulator (emulated %s)", current_arch()->target_id.c_str());
+  return hipSuccess;
+}
+
+hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
+  if (const hipError_t status = check_device(device)) return status;
+  const Arch arch = *current_arch();
+  hipDeviceProp_t& p = *properties = {};
+  std::snprintf(p.gcnArchName, sizeof(p.gcnArchName), "%s", arch.target_id.c_str());
+  // A name is "gfx", the major version, then a digit each for the minor one and the stepping.
+  p.major = std::stoi(std::string(arch.processor.substr(3, arch.processor.size() - 5)));
+  p.minor = arch.processor[arch.processor.size() - 2] - '0';
+  p.warpSize = arch.wave_size;
+  p.multiProcessorCount = kComputeUnits;
+  p.totalGlobalMem = memory_capacity();
+  p.sharedMemPerBlock = p.sharedMemPerMultiprocessor = p.maxSharedMemoryPerMultiProcessor =
+      arch.lds_bytes;
+  p.maxThreadsPerBlock = p.maxThreadsPerMultiProcessor = kMaxBlockSize;
+  for (int& threads : p.maxThreadsDim) threads = kMaxBlockSize;
+  p.maxGridSize[0] = std::numeric_limits<int>::max();
+  p.maxGridSize[1] = p.maxGridSize[2] = 1 << 16;
+  p.managedMemory = p.canMapHostMemory = p.unifiedAddressing = 1;
+  return hipDeviceGetName(p.name, sizeof(p.name), device);
+}
+
+hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device) {
+  hipDeviceProp_t properties;
+  if (const hipError_t status = hipGetDeviceProperties(&properties, device)) return status;
+  const std::optional<int> found = attribute_of(properties, attribute);
+  if (!found) return fail(hipErrorNotSupported);
+  *value = *found;
+  return hipSuccess;
+}

@@ -1,0 +1,165 @@
+#include "api/modules.hpp"
+
+#include <fstream>
+#include <iterator>
+
+#include "loader/fat_binary.hpp"
+
+using namespace ckb::emulator;
+
+namespace {
+
+/// What clang passes to __hipRegisterFatBinary.
+struct FatBinaryWrapper {
+  u32 magic;
+  u32 version;
+  const void* bundle;
+};
+
+std::map<const void*, ihipModuleSymbol_t>& symbols() {
+  static auto& by_host_address = *new std::map<const void*, ihipModuleSymbol_t>;
+  return by_host_address;
+}
+
+void add_symbol(hipModule_t module, const void* host_address, const char* name) {
+  on_device([&] { symbols().try_emplace(host_address, *module, name); });
+}
+
+hipError_t locate(hipModule_t module, const std::string& name, void** data, size_t* bytes) {
+  const CodeObject* code = module->code();
+  const std::span<u8> variable = code ? code->variable(name) : std::span<u8>();
+  if (variable.data() == nullptr) return fail(hipErrorInvalidSymbol);
+  if (data != nullptr) *data = variable.data();
+  if (bytes != nullptr) *bytes = variable.size();
+  return hipSuccess;
+}
+
+hipError_t locate(const void* host_address, void** data, size_t* bytes) {
+  return on_device([&] {
+    const ihipModuleSymbol_t* symbol = registered(host_address);
+    return symbol ? locate(&symbol->module, symbol->name, data, bytes)
+                  : fail(hipErrorInvalidSymbol);
+  });
+}
+
+hipError_t with_part_of(const void* symbol, size_t offset, size_t bytes, auto copy) {
+  void* data;
+  size_t size;
+  if (const hipError_t status = locate(symbol, &data, &size)) return status;
+  return offset + bytes > size ? fail(hipErrorInvalidValue) : copy(static_cast<u8*>(data) + offset);
+}
+
+}  // namespace
+
+ihipModuleSymbol_t* ckb::emulator::registered(const void* host_address) {
+  const auto found = symbols().find(host_address);
+  return found == symbols().end() ? nullptr : &found->second;
+}
+
+CodeObject* ihipModule_t::code() {
+  const std::optional<Arch> arch = current_arch();
+  if (!arch) return nullptr;
+  const auto [entry, is_new] = code_by_arch.try_emplace(arch->target_id);
+  if (is_new && image != nullptr) {
+    if (std::string file = extract_code_object(image, *arch); !file.empty()) {
+      auto code = std::make_unique<CodeObject>(std::move(file), *arch, memory());
+      if (arch->runs(code->target())) entry->second = std::move(code);
+    }
+  }
+  return entry->second.get();
+}
+
+// HIP's header, which exports the rest, lacks these.
+#pragma GCC visibility push(default)
+extern "C" {
+
+hipModule_t __hipRegisterFatBinary(const FatBinaryWrapper* wrapper) {
+  return new ihipModule_t{wrapper->bundle};
+}
+
+void __hipUnregisterFatBinary(hipModule_t module) { static_cast<void>(hipModuleUnload(module)); }
+
+void __hipRegisterFunction(hipModule_t module, const void* stub, char*, const char* name, unsigned,
+                           void*, void*, void*, void*, int*) {
+  add_symbol(module, stub, name);
+}
+
+void __hipRegisterVar(hipModule_t module, void* variable, char*, char* name, int, size_t, int,
+                      int) {
+  add_symbol(module, variable, name);
+}
+
+}  // extern "C"
+#pragma GCC visibility pop
+
+hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
+  return on_device([&] {
+    auto loaded = std::make_unique<ihipModule_t>(image);
+    if (loaded->code() == nullptr) return fail(hipErrorNoBinaryForGpu);
+    // The caller may free it now.
+    loaded->image = nullptr;
+    *module = loaded.release();
+    return hipSuccess;
+  });
+}
+
+hipError_t hipModuleLoadDataEx(hipModule_t* module, const void* image, unsigned, hipJitOption*,
+                               void**) {
+  return hipModuleLoadData(module, image);
+}
+
+hipError_t hipModuleLoad(hipModule_t* module, const char* path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) return fail(hipErrorFileNotFound);
+  return hipModuleLoadData(module, std::string(std::istreambuf_iterator(file), {}).c_str());
+}
+
+hipError_t hipModuleUnload(hipModule_t module) {
+  on_device([&] {
+    std::erase_if(symbols(), [&](const auto& entry) { return &entry.second.module == module; });
+    delete module;
+  });
+  return hipSuccess;
+}
+
+hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char* name) {
+  return on_device([&] {
+    if (module->code() == nullptr || module->code()->kernel(name) == nullptr)
+      return fail(hipErrorNotFound);
+    *function = &module->functions.emplace_back(*module, name);
+    return hipSuccess;
+  });
+}
+
+hipError_t hipModuleGetGlobal(void** data, size_t* bytes, hipModule_t module, const char* name) {
+  return on_device([&] { return locate(module, name, data, bytes); });
+}
+
+hipError_t hipGetSymbolAddress(void** data, const void* symbol) {
+  return locate(symbol, data, nullptr);
+}
+hipError_t hipGetSymbolSize(size_t* bytes, const void* symbol) {
+  return locate(symbol, nullptr, bytes);
+}
+
+hipError_t hipMemcpyToSymbol(const void* symbol, const void* from, size_t bytes, size_t offset,
+                             hipMemcpyKind kind) {
+  return with_part_of(symbol, offset, bytes,
+                      [&](void* to) { return hipMemcpy(to, from, bytes, kind); });
+}
+
+hipError_t hipMemcpyFromSymbol(void* to, const void* symbol, size_t bytes, size_t offset,
+                               hipMemcpyKind kind) {
+  return with_part_of(symbol, offset, bytes,
+                      [&](void* from) { return hipMemcpy(to, from, bytes, kind); });
+}
+
+hipError_t hipMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes, size_t offset,
+                                  hipMemcpyKind kind, hipStream_t) {
+  return hipMemcpyToSymbol(symbol, from, bytes, offset, kind);
+}
+
+hipError_t hipMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset,
+                                    hipMemcpyKind kind, hipStream_t) {
+  return hipMemcpyFromSymbol(to, symbol, bytes, offset, kind);
+}

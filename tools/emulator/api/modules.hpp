@@ -1,0 +1,34 @@
+// The device code that a program registers as it starts, or loads later.
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "api/device_state.hpp"
+#include "loader/code_object.hpp"
+
+struct ihipModule_t;
+
+/// A kernel or a variable. HIP's header fixes the names of these two types.
+struct ihipModuleSymbol_t {
+  ihipModule_t& module;
+  std::string name;
+};
+
+struct ihipModule_t {
+  /// The code for the current arch, which is loaded when it is first needed. Null if there is none.
+  ckb::emulator::CodeObject* code();
+
+  const void* image;
+  std::map<std::string, std::unique_ptr<ckb::emulator::CodeObject>> code_by_arch = {};
+  std::list<ihipModuleSymbol_t> functions = {};
+};
+
+namespace ckb::emulator {
+
+/// What was registered under an address of the host's, or null.
+ihipModuleSymbol_t* registered(const void* host_address);
+
+}  // namespace ckb::emulator

@@ -1,0 +1,73 @@
+// A workgroup's LDS. It finds races between waves, and reads of bytes that were never written.
+//
+// Two accesses race if they come from different waves, one is a write, and no barrier lies between
+// the end of one and the start of the other. An access ends at the wait that retires it.
+#pragma once
+
+#include <cstring>
+#include <vector>
+
+#include "machine/registers.hpp"
+
+namespace ckb::emulator {
+
+/// The same number of bytes at each active lane's address.
+struct LdsAccess {
+  Row addresses;
+  u64 lanes;
+  int bytes;
+  bool writes;
+};
+
+class Lds {
+ public:
+  /// Starts a workgroup, with nothing written.
+  void reset(u32 size);
+
+  /// Lane i's bytes go to or come from `rows[0][i]`, `rows[1][i]` and so on.
+  void read(int wave, const LdsAccess& access, Row* rows);
+  void write(int wave, const LdsAccess& access, const Row* rows);
+
+  /// Replaces a value of up to 8 bytes with `change(value)`, and returns the old one.
+  template <typename Change>
+  u64 update(int wave, u32 address, int bytes, Change change) {
+    claim_for_atomic(wave, address, bytes);
+    u64 old = 0;
+    std::memcpy(&old, &data_[address], bytes);
+    const u64 changed = change(old);
+    std::memcpy(&data_[address], &changed, bytes);
+    return old;
+  }
+
+  /// All waves have met at a barrier, which puts what they did before it in order.
+  void pass_barrier();
+
+  /// Counts an access that was still under way at the barrier as made after it too.
+  void prolong(int wave, const LdsAccess& access);
+
+  /// Until a load from global memory into LDS retires, not even its own wave may use the bytes.
+  void mark_in_flight(const LdsAccess& access);
+
+ private:
+  /// Who has used a byte since the last barrier. Wave n is kFirstWave + n.
+  enum User : u8 { kNobody, kBeforeBarrier, kFirstWave, kAtomics = 253, kSeveral, kInFlight };
+
+  template <int kBytes>
+  void read_as(u8 user, const LdsAccess& access, Row* rows);
+  template <int kBytes>
+  void write_as(u8 user, const LdsAccess& access, const Row* rows);
+  void claim_for_atomic(int wave, u32 address, int bytes);
+
+  void require_inside(u32 address, int bytes) const;
+  void require_readable(u8 user, u32 address, int bytes) const;
+  void require_writable(u8 user, u32 address, int bytes, const u8* values) const;
+  [[noreturn]] void refuse(u32 address, const char* does, u8 other, const char* other_does) const;
+
+  u32 size_ = 0;
+  std::vector<u8> data_;
+  /// kNobody here means that the byte was never written.
+  std::vector<u8> writers_;
+  std::vector<u8> readers_;
+};
+
+}  // namespace ckb::emulator

@@ -1,0 +1,233 @@
+// MFMA and WMMA: D = A x B + C, on square tiles that are spread over a wave's lanes.
+//
+// The lanes form groups as wide as the tile. A lane holds elements of one row of A and of one
+// column of B, and the groups share K between them. Each group of each result register is one row
+// of D.
+#include <cstring>
+
+#include "instructions/fp8.hpp"
+#include "instructions/lane_operation.hpp"
+
+namespace ckb::emulator {
+namespace {
+
+constexpr int kMaxElements = 32;
+
+/// Spreads registers out, so that `elements[e]` has each lane's element e as an FP32 or an int32.
+using Unpack = void (*)(const Row* registers, int count, Row* elements, int lanes);
+
+template <int kBits, auto kWiden>
+void unpack(const Row* __restrict registers, int count, Row* __restrict elements, int lanes) {
+  __builtin_assume(lanes > 0 && lanes % 32 == 0);
+  for (int element = 0; element < count; ++element) {
+    const Row& packed = registers[element * kBits / 32];
+    for (int lane = 0; lane < lanes; ++lane) {
+      elements[element][lane] = to_bits(kWiden(packed[lane] >> element * kBits % 32));
+    }
+  }
+}
+
+struct InputType {
+  int bits;
+  Unpack unpack;
+};
+
+template <int kBits, auto kWiden>
+constexpr InputType kInput = {kBits, unpack<kBits, kWiden>};
+
+template <template <Fp8Format> typename Format>
+InputType eight_bit_float(const Arch& arch) {
+  return arch.fp8_format == Fp8Format::ocp ? kInput<8, Format<Fp8Format::ocp>::decode>
+                                           : kInput<8, Format<Fp8Format::fnuz>::decode>;
+}
+
+InputType input_type(std::string_view name, const Arch& arch) {
+  if (name == "f32") return kInput<32, [](u32 bits) { return bits; }>;
+  if (name == "xf32") return kInput<32, [](u32 bits) { return bits & 0xFFFFE000; }>;
+  if (name == "f16") return kInput<16, [](u32 bits) -> f32 { return from_bits<f16>(bits); }>;
+  if (name == "bf16") return kInput<16, from_bf16>;
+  if (name == "i8") return kInput<8, [](i8 value) -> i32 { return value; }>;
+  if (name == "u8") return kInput<8, [](u8 value) -> i32 { return value; }>;
+  return name == "fp8" ? eight_bit_float<Fp8>(arch) : eight_bit_float<Bf8>(arch);
+}
+
+/// Where one row of D is, and the lanes that hold the first elements of its inputs.
+struct ResultRow {
+  u8 result_register, result_lane, a_lane, b_lane;
+};
+
+struct Product {
+  std::vector<ResultRow> rows;
+  /// In each lane.
+  int elements;
+  /// How many groups of lanes share K.
+  int k_groups;
+};
+
+/// Four rows at a time, which share B and keep the CPU's multipliers busy.
+template <typename T, int kSize>
+[[gnu::always_inline]] inline void accumulate(const Product& product, const Row* a, const Row* b,
+                                              Row* d) {
+  constexpr int kWidth = std::min(kSize, 16), kRows = 4;
+  using Columns = T __attribute__((ext_vector_type(kWidth), aligned(4), may_alias));
+  for (std::size_t first = 0; first < product.rows.size(); first += kRows) {
+    const ResultRow* rows = &product.rows[first];
+    for (int column = 0; column < kSize; column += kWidth) {
+      const auto result = [&](int i) {
+        return reinterpret_cast<Columns*>(
+            &d[rows[i].result_register][rows[i].result_lane + column]);
+      };
+      Columns sums[kRows];
+      for (int i = 0; i < kRows; ++i) sums[i] = *result(i);
+      for (int lane = 0; lane < product.k_groups * kSize; lane += kSize) {
+        for (int element = 0; element < product.elements; ++element) {
+          const Columns y =
+              *reinterpret_cast<const Columns*>(&b[element].lane[rows->b_lane + lane + column]);
+          for (int i = 0; i < kRows; ++i) {
+#pragma clang fp contract(on)
+            sums[i] += from_bits<T>(a[element][rows[i].a_lane + lane]) * y;
+          }
+        }
+      }
+      for (int i = 0; i < kRows; ++i) *result(i) = sums[i];
+    }
+  }
+}
+
+using Accumulate = void (*)(const Product&, const Row* a, const Row* b, Row* d);
+
+template <typename T>
+Accumulate accumulator(int size) {
+  return size == 32 ? accumulate<T, 32> : size == 16 ? accumulate<T, 16> : accumulate<T, 4>;
+}
+
+struct Shape {
+  int size;
+  int k;
+  std::string a_type, b_type;
+  bool integer;
+};
+
+/// A tile's rows come in fours. Several tiles, or blocks, take one group of lanes each.
+Product mfma_product(Statement& statement, const Shape& shape) {
+  const int size = shape.size, groups = kMaxLanes / size;
+  const int blocks = statement.operand(0).count * groups / size, k_groups = groups / blocks;
+  // With cbsz, each set of neighbouring blocks uses the A of one of them.
+  const int sharing = 1 << statement.take_number("cbsz").value_or(0);
+  const int shared = statement.take_number("abid").value_or(0);
+  Product product{.elements = shape.k / k_groups, .k_groups = k_groups};
+  for (int block = 0; block < blocks; ++block) {
+    for (int m = 0; m < size; ++m) {
+      const int four = (block * size + m) / 4, a_block = block / sharing * sharing + shared;
+      product.rows.push_back({u8(four / groups * 4 + m % 4), u8(four % groups * size),
+                              u8(a_block * size + m), u8(block * size)});
+    }
+  }
+  return product;
+}
+
+Product wmma_product(Statement& statement, const Shape& shape) {
+  if (statement.context.lanes != 32) fault("WMMA in a wave of 64 is not modelled.");
+  const bool mirrored = statement.context.arch.isa.mirrored_wmma;
+  Product product{.elements = mirrored ? shape.k : shape.k / 2, .k_groups = mirrored ? 1 : 2};
+  for (int m = 0; m < 16; ++m) {
+    product.rows.push_back(
+        {u8(mirrored ? m / 2 : m % 8), u8(16 * (mirrored ? m % 2 : m / 8)), u8(m), 0});
+  }
+  return product;
+}
+
+void require_mirrored(Wave& wave, const Operand& input) {
+  for (int index = input.index; index < input.index + input.count; ++index) {
+    const u32* lanes = wave.vgprs[index].lane;
+    if (std::memcmp(lanes, lanes + 16, 16 * sizeof(u32)) == 0) continue;
+    fault("the halves of the wave must hold the same inputs, but differ in %s.",
+          register_name(index).c_str());
+  }
+}
+
+/// Matrix instructions ignore EXEC.
+Action bind_matrix(Statement& statement, const Shape& shape, const Product& product) {
+  const Arch& arch = statement.context.arch;
+  const InputType a_type = input_type(shape.a_type, arch), b_type = input_type(shape.b_type, arch);
+  const Operand d = statement.operand(0), a = statement.operand(1), b = statement.operand(2),
+                c = statement.operand(3);
+  const int registers = product.elements * a_type.bits / 32;
+  if (a.count != registers || b.count != registers)
+    fault("unknown form of `%s`.", statement.mnemonic.c_str());
+  const u32 constant = constant_bits(c, kTypeOf<u32>);
+  const Accumulate accumulate =
+      shape.integer ? accumulator<u32>(shape.size) : accumulator<f32>(shape.size);
+  return [=, mirrored = arch.isa.mirrored_wmma](Wave& wave) {
+    if (mirrored) require_mirrored(wave, a), require_mirrored(wave, b);
+    Row a_elements[kMaxElements], b_elements[kMaxElements];
+    a_type.unpack(&wave.vgprs[a.index], product.elements, a_elements, wave.lanes);
+    b_type.unpack(&wave.vgprs[b.index], product.elements, b_elements, wave.lanes);
+    Row* sums = &wave.vgprs[d.index];
+    if (c.kind != Operand::Kind::vector) {
+      for (Row& row : std::span(sums, d.count)) std::ranges::fill(row.lane, constant);
+    } else if (c.index != d.index) {
+      std::memmove(sums, &wave.vgprs[c.index], d.count * sizeof(Row));
+    }
+    accumulate(product, a_elements, b_elements, sums);
+  };
+}
+
+Binder mfma(const Shape& shape) {
+  return [=](Statement& statement) {
+    return bind_matrix(statement, shape, mfma_product(statement, shape));
+  };
+}
+
+Binder wmma(const Shape& shape) {
+  return [=](Statement& statement) {
+    return bind_matrix(statement, shape, wmma_product(statement, shape));
+  };
+}
+
+/// gfx950's widest 8-bit instructions, in which cbsz and blgp choose the types.
+Binder mfma_of_any_type(int size, int k) {
+  return [=](Statement& statement) {
+    const auto type = [&](const char* modifier) {
+      const i64 code = statement.take_number(modifier).value_or(0);
+      if (code > 1) fault("floats of 4 and 6 bits are not modelled.");
+      return code == 0 ? "fp8" : "bf8";
+    };
+    return mfma({size, k, type("cbsz"), type("blgp")})(statement);
+  };
+}
+
+/// The operands' sizes rule out the shapes that don't exist.
+void add_mfma(Table& table, const char* types, const char* a_type, const char* b_type) {
+  const bool integer = std::string_view(types) == "i8";
+  for (const int size : {4, 16, 32}) {
+    for (int k = 1; k <= 64; k *= 2) {
+      const std::string stem = text("v_mfma_%s_%dx%dx%d", integer ? "i32" : "f32", size, size, k);
+      const Binder binder = mfma({size, k, a_type, b_type, integer});
+      const std::string blocks = text("_%db_", kMaxLanes / size);
+      for (const std::string& joint : {std::string(), std::string("_"), blocks})
+        table.add(stem + joint + types, binder);
+    }
+  }
+}
+
+}  // namespace
+
+void add_matrix(Table& table) {
+  for (const char* type : {"f32", "xf32", "f16", "bf16", "i8"}) add_mfma(table, type, type, type);
+  add_mfma(table, "bf16_1k", "bf16", "bf16");
+  table.add("v_mfma_f32_32x32x64_f8f6f4", mfma_of_any_type(32, 64));
+  table.add("v_mfma_f32_16x16x128_f8f6f4", mfma_of_any_type(16, 128));
+  for (const char* a : {"fp8", "bf8"}) {
+    for (const char* b : {"fp8", "bf8"}) {
+      add_mfma(table, text("%s_%s", a, b).c_str(), a, b);
+      table.add(text("v_wmma_f32_16x16x16_%s_%s", a, b), wmma({16, 16, a, b}));
+    }
+  }
+  table.add("v_wmma_f32_16x16x16_f16", wmma({16, 16, "f16", "f16"}));
+  table.add("v_wmma_f32_16x16x16_bf16", wmma({16, 16, "bf16", "bf16"}));
+  table.add("v_wmma_i32_16x16x16_iu8", wmma({16, 16, "u8", "u8", true}));
+  table.add("v_wmma_i32_16x16x16_iu8+neg_lo:[1,1,0]", wmma({16, 16, "i8", "i8", true}));
+}
+
+}  // namespace ckb::emulator

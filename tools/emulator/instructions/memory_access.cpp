@@ -1,0 +1,221 @@
+#include "instructions/memory_access.hpp"
+
+#include <atomic>
+
+#include "machine/lane_data.hpp"
+
+namespace ckb::emulator {
+namespace {
+
+constexpr int kMaxRows = 4;
+
+/// Calls `visit` with each lane in global memory, its address and its allocation.
+[[gnu::always_inline]] inline void for_each_global(Wave& wave, const Targets& targets, int bytes,
+                                                   auto visit) {
+  const Allocation* allocation = nullptr;
+  for_each_lane(targets.global, [&](int lane) {
+    const u64 address = targets.addresses[lane];
+    if (allocation == nullptr || !allocation->holds(address, bytes)) {
+      allocation = &wave.memory.require(address, bytes);
+    }
+    visit(lane, address, *allocation);
+  });
+}
+
+LdsAccess in_lds(const Targets& targets, int bytes, bool writes) {
+  LdsAccess access{.lanes = targets.lds, .bytes = bytes, .writes = writes};
+  for_each_lane(targets.lds, [&](int lane) { access.addresses[lane] = targets.addresses[lane]; });
+  return access;
+}
+
+template <int kBytes>
+void load(Wave& wave, const Targets& targets, Row* rows) {
+  if ((targets.global | targets.scratch | targets.lds) != wave.exec()) {
+    std::memset(rows, 0, (kBytes + 3) / 4 * sizeof(Row));
+  }
+  for_each_global(wave, targets, kBytes, [&](int lane, u64 address, const Allocation& allocation) {
+    wave.memory.require_written(allocation, address, kBytes);
+    load_lane<kBytes>(rows, lane, pointer_to(address));
+  });
+  for_each_lane(targets.scratch, [&](int lane) {
+    load_lane<kBytes>(rows, lane, wave.scratch(lane, targets.addresses[lane], kBytes));
+  });
+  if (targets.lds != 0) wave.lds.read(wave.index, in_lds(targets, kBytes, false), rows);
+}
+
+template <int kBytes>
+void store(Wave& wave, const Targets& targets, const Row* rows) {
+  for_each_global(wave, targets, kBytes, [&](int lane, u64 address, const Allocation& allocation) {
+    store_lane<kBytes>(rows, lane, pointer_to(address));
+    allocation.mark_written(address, kBytes);
+  });
+  for_each_lane(targets.scratch, [&](int lane) {
+    store_lane<kBytes>(rows, lane, wave.scratch(lane, targets.addresses[lane], kBytes));
+  });
+  if (targets.lds != 0) wave.lds.write(wave.index, in_lds(targets, kBytes, true), rows);
+}
+
+/// Calls `move<bytes>(targets, row)` for the whole access, or else for each of its dwords. Returns
+/// the counter that it retires in.
+[[gnu::always_inline]] inline Counter move_data(Wave& wave, const Addressing& addressing, int bytes,
+                                                auto move) {
+  Targets targets;
+  addressing(wave, 0, bytes, targets);
+  if (!targets.straddles) {
+    with_size(bytes, [&]<int kBytes> { move.template operator()<kBytes>(targets, 0); });
+  }
+  for (int row = 0; targets.straddles && row < bytes / 4; ++row) {
+    Targets dword;
+    addressing(wave, 4 * row, 4, dword);
+    move.template operator()<4>(dword, row);
+  }
+  return targets.lds != 0 ? Counter::lds : Counter::vector;
+}
+
+Counter load_rows(Wave& wave, const Addressing& addressing, int bytes, Row* rows) {
+  return move_data(wave, addressing, bytes, [&]<int kBytes>(const Targets& targets, int row) {
+    load<kBytes>(wave, targets, rows + row);
+  });
+}
+
+/// Takes the address from what is left once the data operands are set aside.
+Addressing take_address(Statement& statement, const AccessFamily& family,
+                        std::initializer_list<int> data_positions, i64 offset) {
+  const std::vector<Operand> all = statement.operands;
+  for (const int position : data_positions)
+    statement.operands.erase(statement.operands.begin() + position);
+  take_cache_policy(statement);
+  Addressing addressing = family.take_address(statement, offset);
+  statement.operands = all;
+  return addressing;
+}
+
+i64 take_offset(Statement& statement) { return statement.take_number("offset").value_or(0); }
+
+Action bind_load_into_lds(Statement& statement, const AccessFamily& family,
+                          const Transfer& transfer) {
+  if (transfer.bytes < 4) fault("a load of less than a dword into LDS is not modelled.");
+  const i64 offset = take_offset(statement);
+  const Addressing addressing = take_address(statement, family, {}, offset);
+  statement.operands.push_back(Operand::scalar(kM0));
+  return [=, stride = std::bit_ceil<u32>(transfer.bytes)](Wave& wave) {
+    Row rows[kMaxRows];
+    load_rows(wave, addressing, transfer.bytes, rows);
+    LdsAccess access{.lanes = wave.exec(), .bytes = transfer.bytes, .writes = true};
+    for (int lane = 0; lane < wave.lanes; ++lane)
+      access.addresses[lane] = wave.sgpr(kM0) + offset + lane * stride;
+    wave.lds.write(wave.index, access, rows);
+    wave.track_lds(access, Counter::vector);
+    wave.loads.issue(Counter::vector, wave.current);
+  };
+}
+
+Action bind_load(Statement& statement, const AccessFamily& family, const Transfer& transfer) {
+  if (statement.take("lds")) return bind_load_into_lds(statement, family, transfer);
+  const int result = statement.vector_register(0);
+  statement.operand(0).loaded = true;
+  return
+      [=, addressing = take_address(statement, family, {0}, take_offset(statement))](Wave& wave) {
+        Row rows[kMaxRows];
+        const Counter counter = load_rows(wave, addressing, transfer.bytes, rows);
+        wave.loads.issue(counter, wave.current, result, transfer.rows());
+        transfer.deliver(wave, result, rows);
+      };
+}
+
+Action bind_store(Statement& statement, const AccessFamily& family, Transfer transfer) {
+  const int position = family.data_first ? 0 : 1, data = statement.vector_register(position);
+  if (statement.operand(position).upper_half) transfer.half = Transfer::Half::upper;
+  const bool counts = statement.context.arch.isa.stores_count_as_loads;
+  return [=, addressing =
+                 take_address(statement, family, {position}, take_offset(statement))](Wave& wave) {
+    Row buffer;
+    const Row* rows = transfer.collect(wave, data, buffer);
+    const Counter counter = move_data(wave, addressing, transfer.bytes,
+                                      [&]<int kBytes>(const Targets& targets, int row) {
+                                        store<kBytes>(wave, targets, rows + row);
+                                      });
+    if (counts || counter == Counter::lds) wave.loads.issue(counter, wave.current);
+  };
+}
+
+/// Other workgroups run at the same time.
+template <typename T>
+u64 update_global(u64 address, auto change) {
+  if (address % sizeof(T) != 0) fault("an atomic's address, 0x%lx, is not aligned.", address);
+  const std::atomic_ref<T> value(*reinterpret_cast<T*>(address));
+  T old = value;
+  while (!value.compare_exchange_weak(old, change(old))) continue;
+  return old;
+}
+
+Action bind_atomic(Statement& statement, const AccessFamily& family, const Atomic& atomic) {
+  const bool returns = statement.take("glc") || statement.take("sc0") ||
+                       statement.take("th").value_or("").ends_with("RETURN");
+  const bool own_result = returns && !family.data_first;
+  const int position = family.data_first ? 0 : 1 + own_result;
+  const int data = statement.vector_register(position),
+            result = returns ? statement.vector_register(0) : 0;
+  if (own_result) statement.operand(0).loaded = true;
+  const i64 offset = take_offset(statement);
+  const Addressing addressing = own_result ? take_address(statement, family, {position, 0}, offset)
+                                           : take_address(statement, family, {position}, offset);
+  const bool counts = returns || statement.context.arch.isa.stores_count_as_loads;
+  return [=](Wave& wave) {
+    Targets targets;
+    addressing(wave, 0, atomic.bytes, targets);
+    if (targets.scratch != 0) fault("atomics on scratch memory are not modelled.");
+    const auto change_in = [&](int lane) {
+      const u64 expected = atomic.compares ? atomic.read(wave, data + atomic.rows(), lane) : 0;
+      return [&, expected, value = atomic.read(wave, data, lane)](u64 old) {
+        return atomic.change(old, value, expected);
+      };
+    };
+    Row olds[2] = {};
+    for_each_global(
+        wave, targets, atomic.bytes, [&](int lane, u64 address, const Allocation& allocation) {
+          wave.memory.require_written(allocation, address, atomic.bytes);
+          atomic.write(olds, lane,
+                       atomic.bytes == 4 ? update_global<u32>(address, change_in(lane))
+                                         : update_global<u64>(address, change_in(lane)));
+        });
+    for_each_lane(targets.lds, [&](int lane) {
+      atomic.write(
+          olds, lane,
+          wave.lds.update(wave.index, targets.addresses[lane], atomic.bytes, change_in(lane)));
+    });
+    const int rows = returns ? atomic.rows() : 0;
+    if (counts || targets.lds != 0) {
+      wave.loads.issue(targets.lds != 0 ? Counter::lds : Counter::vector, wave.current, result,
+                       rows);
+    }
+    Destination::registers(result, rows).write(wave, olds);
+  };
+}
+
+template <typename Item, typename Bind>
+void add_each(Table& table, const AccessFamily& family, const char* verb,
+              std::span<const Item> items, Bind bind) {
+  for (const Item& item : items) {
+    const Binder binder = [=](Statement& statement) { return bind(statement, family, item); };
+    for_each_word(item.endings, [&](const std::string& ending) {
+      table.add(family.prefix + verb + ending, binder);
+    });
+  }
+}
+
+}  // namespace
+
+void add_accesses(Table& table, const AccessFamily& family) {
+  add_each(table, family, "_load_", loads(), bind_load);
+  add_each(table, family, "_load_lds_", loads(), bind_load_into_lds);
+  add_each(table, family, "_store_", stores(), bind_store);
+  add_each(table, family, "_atomic_", atomics(), bind_atomic);
+}
+
+void take_cache_policy(Statement& statement) {
+  for (const char* name : {"glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "th", "scope"})
+    statement.take(name);
+}
+
+}  // namespace ckb::emulator

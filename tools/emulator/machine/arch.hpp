@@ -1,0 +1,49 @@
+// What differs between the GPUs that are emulated.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace ckb::emulator {
+
+enum class Fp8Format { fnuz, ocp };
+
+/// How a family's instruction set and calling convention differ from the others'.
+struct InstructionSet {
+  std::string_view family;
+  /// The target that stands for the whole family, if there is one.
+  std::string_view generic_target = {};
+  /// The three work-item IDs share v0, ten bits each.
+  bool packed_work_item_ids = true;
+  /// Workgroup IDs come in ttmp9 and ttmp7, not after the user SGPRs.
+  bool workgroup_ids_in_ttmps = false;
+  /// Stores count in the same counter as loads.
+  bool stores_count_as_loads = false;
+  /// The older 16-bit instructions clear the upper half of their result.
+  bool clears_upper_half = false;
+  /// Each half of a VGPR can be an operand.
+  bool half_registers = false;
+  /// Both halves of the wave hold all of a WMMA's inputs, and they take the result's rows in turn.
+  bool mirrored_wmma = false;
+  /// A buffer descriptor chooses how it is range-checked.
+  bool selects_range_check = false;
+};
+
+struct Arch {
+  /// With its features, such as "gfx90a:xnack+".
+  std::string target_id;
+  std::string_view processor;
+  int wave_size;
+  int lds_bytes;
+  Fp8Format fp8_format;
+  const InstructionSet& isa;
+
+  /// Whether code for another target ID runs on this one.
+  bool runs(std::string_view target) const;
+};
+
+/// The GPU that CKB_EMULATOR_ARCH names, or none if that is unset.
+std::optional<Arch> current_arch();
+
+}  // namespace ckb::emulator
