@@ -1,0 +1,160 @@
+"""`ckb verify`."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from ckb import emulator
+from ckb.cli.covering import progress_bar, read_with_notes
+from ckb.cli.options import PATH, json_option
+from ckb.cli.output import counted, print_json, printable, progress
+from ckb.errors import CkbError
+from ckb.verify import Package, SelfTest, Trials, Verdict, open_package, verify_package
+from ckb.verify.self_test import DEFAULT_TIMEOUT
+from ckb.verify.trials import line_of, slugs_of
+
+_FIXED_PROBLEMS = (
+    "Its self-test is that of ckb's first release, whose fixed problems may leave parts of a tile "
+    "unused. Build it again for a full check."
+)
+
+
+@click.command()
+@click.argument("packages", nargs=-1, required=True, type=PATH, metavar="PACKAGE...")
+@click.option(
+    "--problems",
+    "logs",
+    type=PATH,
+    multiple=True,
+    metavar="FILE",
+    help="Run the convolutions of this log, not those that follow from each instance's tile.",
+)
+@click.option("--whole", is_flag=True, help="Don't make those smaller. This can take hours.")
+@click.option(
+    "--random",
+    type=click.IntRange(0, 100_000),
+    default=0,
+    metavar="N",
+    help="Also run N random problems on each instance.",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    metavar="N",
+    help="Draw other problems and other data.",
+)
+@click.option(
+    "--timeout",
+    type=click.IntRange(1, 10**6),
+    default=DEFAULT_TIMEOUT,
+    show_default=True,
+    metavar="SECONDS",
+    help="The longest that one problem may take.",
+)
+@json_option
+def verify(
+    packages: tuple[Path, ...],
+    logs: tuple[Path, ...],
+    whole: bool,
+    random: int,
+    seed: int,
+    timeout: int,
+    as_json: bool,
+) -> None:
+    """Check the results of each instance of some packages, on an emulated GPU.
+
+    A PACKAGE is a .tar.gz, or the folder that it unpacks to. Its self-test program is run.
+    """
+    problems = read_with_notes(logs).problems if logs else ()
+    trials = Trials(problems, cut=not whole, random=random, seed=seed)
+    records: list[dict[str, object]] = []
+    all_right = True
+    for path in dict.fromkeys(packages):
+        try:
+            verdicts = _verify(path, trials, timeout, as_json)
+        except CkbError as error:
+            click.echo(f"ckb: {error}", err=True)
+            all_right = False
+            continue
+        records += (_record(path, each) for each in verdicts)
+        all_right &= all(each.status == "passed" for each in verdicts)
+    if as_json:
+        print_json(records)
+    click.get_current_context().exit(0 if all_right else 1)
+
+
+def _verify(path: Path, trials: Trials, timeout: int, as_json: bool) -> list[Verdict]:
+    with open_package(path) as package:
+        with progress("Building the emulator"):
+            self_test = SelfTest(package.self_test, emulator.library(), timeout)
+        try:
+            notes = [] if self_test.takes_problems else [_FIXED_PROBLEMS]
+            verdicts = _run(package, self_test, trials, as_json)
+        except CkbError as error:
+            raise CkbError(f"{path}: {error}") from None
+    summary = [_count(verdicts), *notes, *_coverage(package, verdicts, trials)]
+    click.echo(f"{printable(package.name)}: " + "\n  ".join(summary), err=as_json)
+    return verdicts
+
+
+def _run(package: Package, self_test: SelfTest, trials: Trials, as_json: bool) -> list[Verdict]:
+    verdicts: list[Verdict] = []
+    activity, total = f"Emulating {package.name}", len(package.entries)
+    with progress_bar() as show, closing(verify_package(package, self_test, trials)) as running:
+        show(activity, 0, total)
+        for each in running:
+            verdicts.append(each)
+            show(activity, len(verdicts), total)
+            if not as_json:
+                print(_describe(each, f"[{len(verdicts)}/{total}]"), flush=True)
+    return verdicts
+
+
+def _describe(verdict: Verdict, place: str) -> str:
+    head = f"{place} {verdict.status.upper()} {verdict.instance} on emulated {verdict.arch}"
+    if verdict.status == "passed":
+        return printable(f"{head}: {counted(verdict.runs, 'run')}")
+    return "\n  ".join(map(printable, [head, *verdict.detail.splitlines()]))
+
+
+def _count(verdicts: Sequence[Verdict]) -> str:
+    tally = Counter(each.status for each in verdicts)
+    archs = ", ".join(dict.fromkeys(each.arch for each in verdicts))
+    passed = f"{tally.pop('passed', 0):,} of {counted(len(verdicts), 'instance')} passed"
+    others = ", ".join(f"{count:,} {status}" for status, count in tally.items())
+    return f"{passed} on emulated {printable(archs)}{others and f': {others}'}."
+
+
+def _coverage(package: Package, verdicts: Sequence[Verdict], trials: Trials) -> Iterator[str]:
+    """For each arch, how many of a log's problems were run, and how many of those were cut."""
+    wanted = [(slugs_of(each), line_of(each)) for each in trials.problems]
+    for arch in dict.fromkeys(each.arch for each in verdicts if wanted):
+        pairs = [x for x in zip(package.entries, verdicts, strict=True) if x[0].arch == arch]
+        ran = {(entry.signature, line) for entry, each in pairs for line in each.problems}
+        cut = {(entry.signature, line) for entry, each in pairs for line in each.cut}
+        ran_count, cut_count = (
+            sum(any((slug, line) in found for slug in slugs) for slugs, line in wanted)
+            for found in (ran, cut)
+        )
+        text = f"{arch}: {ran_count:,} of {counted(len(wanted), 'problem')} ran."
+        if cut_count:
+            text += f" {cut_count:,} cut to a smaller batch, image or channels: see --whole."
+        yield text
+
+
+def _record(path: Path, verdict: Verdict) -> dict[str, object]:
+    return {
+        "package": str(path),
+        "instance": verdict.instance,
+        "arch": verdict.arch,
+        "emulated": True,
+        "status": verdict.status,
+        "detail": verdict.detail,
+        "runs": verdict.runs,
+        "problems": len(verdict.problems),
+        "cut": len(verdict.cut),
+    }

@@ -1,0 +1,91 @@
+"""A package in a folder, checked against its manifest before any of it is run."""
+
+import hashlib
+import tarfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydantic import BaseModel, ValidationError
+
+from ckb.catalog.problems import quote
+from ckb.errors import CkbError
+from ckb.manifest import read_manifest
+
+_MANIFEST, _SELF_TEST, _LIBRARY = "manifest.json", "bin/ckb-self-test", "lib/libckb.so"
+_REMEDY = "Give a package's .tar.gz, or the folder that it unpacks to."
+
+
+class Entry(BaseModel):
+    """An instance on one arch. `signature` is a slug."""
+
+    name: str
+    arch: str
+    signature: str
+    usable: bool
+
+
+class _Contents(BaseModel):
+    instances: list[Entry]
+    sha256: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Package:
+    """`name` is the path that was given, and `entries` are the usable ones."""
+
+    name: str
+    self_test: Path
+    entries: tuple[Entry, ...]
+
+
+@contextmanager
+def open_package(path: Path) -> Iterator[Package]:
+    """A .tar.gz is unpacked for as long as the block runs."""
+    if path.is_dir():
+        read_manifest(path)
+        yield _checked(path, path)
+    elif path.is_file() and not tarfile.is_tarfile(path) and path.suffix not in (".gz", ".tgz"):
+        raise CkbError(f"{path} is not a package. {_REMEDY} A log goes after --problems.")
+    else:
+        read_manifest(path)  # It has the limits on an archive's size, and names any damage.
+        with TemporaryDirectory(prefix="ckb-verify-") as scratch:
+            yield _checked(_unpack(path, Path(scratch)), path)
+
+
+def _unpack(path: Path, scratch: Path) -> Path:
+    try:
+        with tarfile.open(path, "r:gz") as archive:
+            archive.extractall(scratch, filter="data")
+    except (EOFError, tarfile.TarError, zlib.error) as error:
+        raise CkbError(f"{path} is damaged, or is no .tar.gz: {error}. {_REMEDY}") from None
+    folders = [each.parent for each in scratch.glob(f"*/{_MANIFEST}")]
+    if len(folders) != 1:
+        raise CkbError(f"{path} holds {len(folders)} packages, not one. {_REMEDY}")
+    return folders[0]
+
+
+def _checked(folder: Path, path: Path) -> Package:
+    try:
+        contents = _Contents.model_validate_json((folder / _MANIFEST).read_bytes())
+    except ValidationError as error:
+        key = ".".join(map(str, error.errors()[0]["loc"])) or "JSON in UTF-8"
+        raise CkbError(f"{path} is not a package: its manifest has no {key}. {_REMEDY}") from None
+    for name in dict.fromkeys([_SELF_TEST, _LIBRARY, *contents.sha256]):
+        if fault := _fault(folder / name, contents.sha256.get(name)):
+            raise CkbError(f"{path} is damaged: {quote(name)} {fault}. Copy or build it again.")
+    entries = tuple(each for each in contents.instances if each.usable)
+    if not entries:
+        raise CkbError(f"{path} has no usable instance, so there is nothing to verify.")
+    return Package(str(path), (folder / _SELF_TEST).absolute(), entries)
+
+
+def _fault(file: Path, checksum: str | None) -> str:
+    if not file.is_file():
+        return "is missing"
+    with file.open("rb") as content:
+        found = hashlib.file_digest(content, "sha256").hexdigest()
+    return "" if found == checksum else "does not have the checksum in its manifest"

@@ -1,0 +1,81 @@
+"""Which problems each instance of a package is run on, and the running of them all."""
+
+import os
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ckb.errors import CkbError
+from ckb.problems import Problem
+from ckb.verify.package import Entry, Package
+from ckb.verify.self_test import SelfTest, Verdict
+
+
+@dataclass(frozen=True)
+class Trials:
+    """With no `problems`, each instance gets those that follow from its tile."""
+
+    problems: Sequence[Problem] = ()
+    cut: bool = True
+    """Whether to make `problems` small enough to take about a second each."""
+    random: int = 0
+    """How many random problems each instance gets besides."""
+    seed: int = 0
+
+    @property
+    def options(self) -> list[str]:
+        """The self-test's, but for `problems`."""
+        numbers = {"--random": self.random, "--seed": self.seed}
+        return [f"{name}={value}" for name, value in numbers.items() if value]
+
+
+def verify_package(
+    package: Package, self_test: SelfTest, trials: Trials
+) -> Generator[Verdict, None, None]:
+    """A verdict for each of the package's entries, in order. They run on all cores."""
+    if (trials.problems or trials.options) and not self_test.takes_problems:
+        raise CkbError(
+            "its self-test has only the fixed problems of ckb's first release. Build it again, "
+            "or leave out --problems, --random and --seed."
+        )
+    with TemporaryDirectory(prefix="ckb-verify-") as scratch:
+        files = _write_problems(trials.problems, Path(scratch))
+
+        def run(entry: Entry) -> Verdict:
+            if not trials.problems:
+                return self_test.run(entry.name, entry.arch, trials.options)
+            if entry.signature not in files:
+                reason = f"No problem has its signature, {entry.signature}."
+                return Verdict(entry.name, entry.arch, "unexercised", reason)
+            given = [f"--problems={files[entry.signature]}", *(["--cut"] if trials.cut else [])]
+            return self_test.run(entry.name, entry.arch, [*given, *trials.options])
+
+        pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+        try:
+            yield from pool.map(run, package.entries)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def line_of(problem: Problem) -> str:
+    """The sizes as the self-test reads and prints them."""
+    return str(problem.shape).replace(" pads=", " left_pads=")
+
+
+def slugs_of(problem: Problem) -> set[str]:
+    """The signatures that may run a problem: as it is, or as MIOpen would give it to CK."""
+    forms = (problem, problem.channels_last())
+    return {each.signature.slug for form in forms for each in (form, form.without_tf32())}
+
+
+def _write_problems(problems: Iterable[Problem], folder: Path) -> dict[str, Path]:
+    lines: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    for problem in problems:
+        for slug in slugs_of(problem):
+            lines[slug][f"{line_of(problem)}\n"] = None
+    for slug, distinct in lines.items():
+        (folder / slug).write_text("".join(distinct))
+    return {slug: folder / slug for slug in lines}
