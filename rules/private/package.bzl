@@ -27,19 +27,22 @@ def _header_args(ctx, more = []):
 
 def _ckb_package_impl(ctx):
     library = ctx.attr.library[CkbLibraryInfo]
+    backports = archive(ctx, ctx.actions.declare_file(ctx.label.name + ".files/backports.a"), ctx.attr._backports.files)
+    linkopts = [backports.path, "-Wl,--exclude-libs=" + backports.basename, "-s"]
     shared = link(
         ctx,
         ctx.actions.declare_file(ctx.label.name + ".files/libckb.so"),
         depset([library.archive] + ctx.files._hip_loader),
-        ["-shared", "-Wl,-soname,libckb.so", "-s"],
+        ["-shared", "-Wl,-soname,libckb.so"] + linkopts,
+        [backports],
     )
     loader = archive(ctx, ctx.actions.declare_file(ctx.label.name + ".files/libamdhip64.a"), ctx.attr._hip_loader.files)
     self_test = link(
         ctx,
         ctx.actions.declare_file(ctx.label.name + ".files/ckb-self-test"),
         depset(ctx.files._self_test + [shared]),
-        ["-Wl,-rpath,$ORIGIN/../lib", "-s", loader.path],
-        [loader],
+        ["-Wl,-rpath,$ORIGIN/../lib", loader.path] + linkopts,
+        [backports, loader],
     )
     folder = ctx.attr.folder or ctx.label.name
     tarball = ctx.actions.declare_file(folder + ".tar.gz")
@@ -72,6 +75,7 @@ ckb_package = rule(
     doc = "A reproducible .tar.gz with a library, its headers, CMake and pkg-config files and a self-test.",
     attrs = _LIBRARY_ATTRS | {
         "folder": attr.string(doc = "The name of the archive and of its top folder. By default, `name`."),
+        "_backports": attr.label(default = "//kernels/runtime:backports"),
         "_hip_loader": attr.label(default = "//kernels/runtime:hip_loader"),
         "_self_test": attr.label(default = "//kernels/runtime:self_test"),
     },

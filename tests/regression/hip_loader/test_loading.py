@@ -157,3 +157,13 @@ def test_the_library_neither_imports_nor_exports_hip(package):
     names = {line.split()[-1] for line in dump.splitlines() if line.strip()}
     assert "libstdc++.so.6" in names
     assert not [name for name in names if re.match("(__)?hip[A-Z]|libamdhip", name)]
+
+
+@pytest.mark.parametrize("binary", ["lib/libckb.so", "bin/ckb-self-test"])
+def test_the_libstdcxx_of_rhel_8_is_enough(package, binary):
+    """What fails here belongs in kernels/runtime/backports."""
+    symbols = toolchain.llvm("llvm-objdump", "-TC", package / binary).stdout
+    needed = re.findall(r"(GLIBCXX_3\.4|CXXABI_1\.3)\.(\d+)\)? +(.*)", symbols)
+    newest = {"GLIBCXX_3.4": 25, "CXXABI_1.3": 11}
+    assert needed
+    assert [name for series, version, name in needed if int(version) > newest[series]] == []

@@ -15,8 +15,8 @@ from tests.support import debian_packages, hip_runtimes
 @pytest.fixture(scope="module")
 def package(tmp_path_factory):
     folder = tmp_path_factory.mktemp("package")
-    shutil.unpack_archive("kernels/ckb-gfx950.tar.gz", folder, filter="data")
-    return folder / "ckb-gfx950"
+    shutil.unpack_archive("kernels/ckb-gfx942.tar.gz", folder, filter="data")
+    return folder / "ckb-gfx942"
 
 
 @pytest.fixture(scope="module", params=[6, 7])
@@ -36,7 +36,7 @@ def assert_finds_no_gpu(root, program, library, **variables):
 
 def test_both_self_tests_start(package, runtime):
     root, library = runtime
-    for program in (package / "bin/ckb-self-test", Path("kernels/gfx950.self_test").resolve()):
+    for program in (package / "bin/ckb-self-test", Path("kernels/gfx942.self_test").resolve()):
         assert_finds_no_gpu(root, program, library)
         assert_finds_no_gpu(root, program, library, LD_PRELOAD=str(library))
 
