@@ -11,11 +11,13 @@ from ckb_setup.cache import building
 from ckb_setup.ck import CK
 from ckb_setup.developer_tools import CMAKE, LINTERS
 from ckb_setup.process import ending_on_failure
-from ckb_setup.python import PYTHON, TEST_PACKAGES
+from ckb_setup.python import ORACLES, PYTHON, TEST_PACKAGES
 from ckb_setup.rocm import ROCM
 from ckb_setup.sysroot import SYSROOT
 
-COMPONENTS = {c.name: c for c in (CK, CMAKE, LINTERS, PYTHON, ROCM, SYSROOT, TEST_PACKAGES)}
+COMPONENTS = {
+    c.name: c for c in (CK, CMAKE, LINTERS, ORACLES, PYTHON, ROCM, SYSROOT, TEST_PACKAGES)
+}
 
 
 def main(arguments: Sequence[str]) -> int:

@@ -14,7 +14,14 @@ CONDA_GROUPS = (
     *(pins.PYTHON, pins.LLVM, pins.SHARED_LIBRARIES, pins.HIPCC_GLIBC, pins.SYSROOT),
     *(pins.LINTERS, pins.CMAKE),
 )
-PYPI_GROUPS = (pins.PIP, pins.RATTLER, pins.PYTHON_PACKAGES, pins.TEST_PACKAGES, pins.LINT_PACKAGES)
+PYPI_GROUPS = (
+    pins.PIP,
+    pins.RATTLER,
+    pins.PYTHON_PACKAGES,
+    pins.TEST_PACKAGES,
+    pins.ORACLE_PACKAGES,
+    pins.LINT_PACKAGES,
+)
 
 # Clang's packages ask for these, but no file of them goes into the toolchain.
 _UNUSED_BY_LLVM = re.compile(

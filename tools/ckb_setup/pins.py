@@ -84,6 +84,8 @@ TEST_PACKAGES = (
     "rpds-py==2026.9.1",
     "sortedcontainers==2.4.0",
 )
+# What the emulator is checked against: AMD's pseudo-code, a parser for it, and matrix layouts.
+ORACLE_PACKAGES = ("lark==1.3.1", "tensor-layouts==0.3.2", "tinygrad==0.14.0")
 LINT_PACKAGES = (
     "ast-serialize==0.13.1",
     "librt==0.17.0",

@@ -60,6 +60,11 @@ TEST_PACKAGES = Component(
     lock.with_hashes(pins.PYTHON, pins.TEST_PACKAGES, pins.SHARED_LIBRARIES),
     _fill_test_packages,
 )
+ORACLES = Component(
+    "oracles",
+    lock.with_hashes(pins.ORACLE_PACKAGES),
+    lambda folder, _: pypi.install(pins.ORACLE_PACKAGES, folder),
+)
 
 
 def command_line(module: str, folder: Path, *options: str) -> list[str]:

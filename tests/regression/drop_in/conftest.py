@@ -2,14 +2,12 @@ import json
 import os
 import shlex
 import shutil
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-from tests import stand_in
-from tests.support import cmake, toolchain
+from tests.support import cmake, emulated, toolchain
 
 
 @dataclass
@@ -28,7 +26,7 @@ class Package:
             for kernel in instance["kernels"]
             if instance["arch"] == arch and not kernel["empty"]
         }
-        return {owner_of[launch.kernel] for launch in launches}
+        return {owner_of[launch["kernel"]] for launch in launches}
 
 
 @pytest.fixture(scope="session")
@@ -88,15 +86,12 @@ def find_package(rocm, tmp_path):
 
 
 @pytest.fixture
-def run(tmp_path):
-    """Runs a program under the stand-in, and returns its lines and its launches."""
+def run():
+    """Runs a program on the emulator, and returns its lines and its launches."""
 
-    def run(program, arch):
-        log = tmp_path / "launches"
-        log.write_text("")
-        environment = stand_in.environment(os.environ["STAND_IN"], arch, log)
-        result = subprocess.run([program], env=environment, capture_output=True, text=True)
-        assert result.returncode == 0, result.stdout + result.stderr
-        return result.stdout.splitlines(), stand_in.read_launches(log)
+    def run(program, arch, **variables):
+        result = emulated.run(arch, program, **variables)
+        assert result.status == 0, result.output
+        return result.stdout.splitlines(), result.launches
 
     return run

@@ -1,19 +1,40 @@
 """A package of a few of CK's instances serves programs that were written for CK's own library."""
 
+import os
+import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from ckb.kinds import interface_type
 from ckb.library import read_library
-from tests.support import cmake, toolchain
+from tests.regression.runtime import numpy_convolution
+from tests.support import cmake, emulated, toolchain
 
 ARCH = "gfx942"
 # The catalog keeps all that the last of these adds, and one instance of each of the others.
 FORWARD = "add_device_grouped_conv2d_fwd_xdl_large_tensor_nhwgc_gkyxc_nhwgk_f16_instances"
 BACKWARD_DATA = "add_device_grouped_conv2d_bwd_data_xdl_gnhwk_gkyxc_gnhwc_f16_instances"
 BACKWARD_WEIGHT = "add_device_grouped_conv2d_bwd_weight_xdl_gnhwc_gkyxc_gnhwk_f16_instances"
+
+# The examples' own tensors have gigabytes, and each kernel runs 56 times.
+SIZES = {"G": 2, "N": 2, "C": 16, "K": 24}
+PROBLEM = numpy_convolution.Problem(*SIZES.values(), (28, 28), (3, 3), *[(1, 1)] * 4)
+
+
+@pytest.fixture(scope="module")
+def examples(tmp_path_factory):
+    """CK's client examples, with nothing changed but those four constants."""
+    folder = tmp_path_factory.mktemp("examples")
+    for example in toolchain.CK_ROOT.glob("client_example/*_grouped_conv*"):
+        shutil.copytree(example, folder / example.name, copy_function=shutil.copyfile)
+    constant = re.compile(r"(constexpr ck::index_t ([GNCK]) += )\d+")
+    for source in folder.glob("*/*.cpp"):
+        source.write_text(constant.sub(lambda m: f"{m[1]}{SIZES[m[2]]}", source.read_text()))
+    return folder
 
 
 @pytest.fixture(scope="module")
@@ -34,13 +55,13 @@ def write_printer(path, includes, factories):
 
 
 @pytest.fixture(scope="module")
-def build(configure, package, factories, tmp_path_factory):
+def build(configure, package, examples, factories, tmp_path_factory):
     # CK's own target has this folder on the include path, so the bare names must do.
     headers = package.folder.glob("include/ck/library/*/gpu/grouped_convolution_*.hpp")
     printer = tmp_path_factory.mktemp("printer") / "print_factories.cpp"
     write_printer(printer, sorted(header.name for header in headers), factories)
     return configure(
-        "ck_clients", package, CK_ROOT=toolchain.CK_ROOT, GPU_TARGETS=ARCH, PRINT_FACTORIES=printer
+        "ck_clients", package, EXAMPLES=examples, GPU_TARGETS=ARCH, PRINT_FACTORIES=printer
     )
 
 
@@ -59,15 +80,33 @@ def print_factories(build):
         ("backward_weight", "11_grouped_conv_bwd_weight/client_grouped_conv2d_bwd_weight_fp16"),
     ],
 )
-def test_a_client_example_finds_instances_and_launches_one(build, package, run, direction, program):
+def test_a_client_example_finds_instances_and_computes_rightly(
+    build, package, run, tmp_path, direction, program
+):
     names = {e["name"] for e in package.manifest["instances"] if e["direction"] == direction}
     cmake.build(build, program)
+    preloaded = f"{Path(os.environ['TAP']).absolute()}:{emulated.environment(ARCH)['LD_PRELOAD']}"
 
-    lines, launches = run(build / program, ARCH)
+    lines, launches = run(build / program, ARCH, LD_PRELOAD=preloaded, TAP_FOLDER=str(tmp_path))
 
     assert (lines[0], lines[-1]) == (f"found {len(names)} instances", "Done")
     # The examples have 3x3 filters.
     assert package.owners(launches, ARCH) == {name for name in names if "1x1" not in name}
+    image = "NHWGC" if direction == "forward" else "GNHWC"
+    tensors = {
+        name: read_tensor(tmp_path / str(number), shape, "GNHWC" if name == "weight" else image)
+        for number, (name, shape) in enumerate(PROBLEM.shapes.items())
+    }
+    result = {"forward": "output", "backward_data": "input", "backward_weight": "weight"}[direction]
+    expected = getattr(numpy_convolution, direction)(PROBLEM, tensors)
+    assert np.abs(expected).max() > 10
+    np.testing.assert_array_equal(tensors[result], expected)
+
+
+def read_tensor(path, shape, layout):
+    order = ["GNCHW".index(axis) for axis in layout]
+    stored = np.fromfile(path, np.float16).reshape([shape[axis] for axis in order])
+    return stored.transpose(np.argsort(order)).astype(float)
 
 
 @pytest.mark.parametrize("device", [ARCH, None])

@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+from elftools.elf.elffile import ELFFile
 
 from tests.support import cmake, toolchain
 
@@ -14,8 +15,11 @@ ARCHS = {
 }
 
 
-def assert_serves(run, program, package, module):
-    """On the package's archs, every instance is launched from `module`. Elsewhere none is."""
+def assert_serves(run, program, package, *, shared):
+    """On the package's archs, every instance computes rightly. Elsewhere none is launched."""
+    with program.open("rb") as file:
+        needed = ELFFile(file).get_section_by_name(".dynamic").iter_tags("DT_NEEDED")
+        assert ("libckb.so" in {tag.needed for tag in needed}) == shared
     for arch in ("gfx942", "gfx1100"):
         names = {each["name"] for each in package.manifest["instances"] if each["arch"] == arch}
 
@@ -23,7 +27,6 @@ def assert_serves(run, program, package, module):
 
         assert bool(names) == (arch in ARCHS[package.folder.name])
         assert set(lines) == package.owners(launches, arch) == names
-        assert all(module.samefile(launch.module) for launch in launches)
 
 
 def test_packages_unpack_side_by_side(packages):
@@ -44,8 +47,8 @@ def test_cmake_links_the_static_and_the_shared_library(packages, configure, run,
     cmake.build(build)
 
     assert (build / "archs.txt").read_text().split(";") == ARCHS[name]
-    assert_serves(run, build / "static", package, module=build / "static")
-    assert_serves(run, build / "shared", package, module=package.folder / "lib/libckb.so")
+    assert_serves(run, build / "static", package, shared=False)
+    assert_serves(run, build / "shared", package, shared=True)
 
 
 @pytest.mark.parametrize("linkage", ["shared", "static"])
@@ -61,7 +64,7 @@ def test_pkg_config_gives_all_the_flags(packages, rocm, run, tmp_path, linkage):
         *(Path(__file__).with_name("consumer") / "main.cpp", *flags, "-o", program),
     )
 
-    assert_serves(run, program, package, library / "libckb.so" if linkage == "shared" else program)
+    assert_serves(run, program, package, shared=linkage == "shared")
 
 
 @pytest.mark.parametrize(

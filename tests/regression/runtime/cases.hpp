@@ -31,7 +31,7 @@ bool throws(std::string_view text, auto action) {
   return false;
 }
 
-/// Changes the stand-in's device. Null: none.
+/// Changes the emulated device. Null: none.
 inline void pose_as(const char* arch) {
-  arch != nullptr ? setenv("CKB_STAND_IN_ARCH", arch, 1) : unsetenv("CKB_STAND_IN_ARCH");
+  arch != nullptr ? setenv("CKB_EMULATOR_ARCH", arch, 1) : unsetenv("CKB_EMULATOR_ARCH");
 }

@@ -203,7 +203,7 @@ constexpr ckb::Signature kWeight{
 constexpr ckb::Signature kWeightMultiD{
     backward_weight, 2, kIn, {"GKYXC", fp16, fp16, bilinear, {{"GKYXC", fp16}}}, kOut};
 
-/// Computes on the CPU, in the stand-in's memory, to test how tensors get there and back.
+/// Computes on the CPU, in the emulator's memory, to test how tensors get there and back.
 struct OnCpu : ckb::Operation {
   std::string type_string() const override { return "OnCpu"; }
   bool supports(const ckb::Convolution& conv) const override { return conv.split_k == 1; }

@@ -64,10 +64,13 @@ CASE(a_real_op_describes_itself_without_a_gpu) {
 }
 
 CASE(the_manuals_examples_run) {
+  CHECK(check(ckb::find(kXdl)) == "");
+
+  // The other example has a real layer's size.
+  setenv("CKB_EMULATOR_SAMPLE", "2", /*replace=*/true);
   void* data = nullptr;
-  CHECK(hipMalloc(&data, 1 << 24) == hipSuccess);
+  CHECK(hipMalloc(&data, 1 << 24) == hipSuccess && hipMemset(data, 0, 1 << 24) == hipSuccess);
   CHECK(convolve(data, data, data));
-  CHECK(check(ckb::find(kXdl)).starts_with("2304 of 2304 elements are wrong"));
   pose_as("gfx1030");
   CHECK(!convolve(data, data, data));
 }

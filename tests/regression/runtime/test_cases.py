@@ -1,13 +1,13 @@
-"""Runs each case of the *_cases.cpp files under the stand-in."""
+"""Runs each case of the *_cases.cpp files on the emulator."""
 
 import os
 import subprocess
 
 import pytest
 
-from tests import stand_in
+from tests.support import emulated
 
-ENVIRONMENT = stand_in.environment(os.environ["STAND_IN"], "gfx942:sramecc+:xnack-")
+ENVIRONMENT = emulated.environment("gfx942:sramecc+:xnack-")
 PROGRAM_OF = {
     name: program
     for program in os.environ["PROGRAMS"].split()

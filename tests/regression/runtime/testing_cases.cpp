@@ -98,7 +98,7 @@ CASE(run_tells_ran_from_unsupported_from_failed) {
   const RunResult outcome = run(instance, scenario, 4);
   CHECK(outcome.status == Status::ran);
   CHECK(validate(outcome.result, reference(scenario), 0).passed());
-  // Any two of the stand-in's events are 1 ms apart.
+  // Any two of the emulator's events are 1 ms apart.
   CHECK(outcome.milliseconds == 0.25);
 
   CHECK(run(ckb::find("weight"), scenario).status == Status::unsupported);

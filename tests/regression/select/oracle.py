@@ -1,14 +1,12 @@
 """Asks the runtime and CK's real IsSupportedArgument, from host passes alone."""
 
-import os
 import subprocess
 from collections import defaultdict
 from dataclasses import astuple
 from pathlib import Path
 
 from ckb.kinds import interface_type, kind_of, signature_literal, tiling
-from tests import stand_in
-from tests.support import toolchain
+from tests.support import emulated, toolchain
 
 HERE = Path(__file__).parent
 KERNELS = HERE.parents[2] / "kernels"
@@ -34,7 +32,7 @@ class Oracle:
         result = subprocess.run(
             [self._program],
             input="".join(f"{instance.name} {_numbers(shape)}\n" for instance, shape in pairs),
-            env=stand_in.environment(os.environ["STAND_IN"], str(arch)),
+            env=emulated.environment(arch),
             capture_output=True,
             text=True,
         )

@@ -1,30 +1,36 @@
-"""Every kind, data type and dimension builds to a real kernel, and launches it."""
+"""The catalogs that run on the emulator cover every kind, data type and dimension."""
 
-import pytest
+import os
+from pathlib import Path
 
-from ckb.kinds import KINDS
+import ckb
+from ckb.kinds import KINDS, kind_of
 from ckb.model import DataType
-from tests.stand_in.libraries import BUILT, check_launches
+
+ALWAYS = [*ckb.load("kernels/starter.yaml"), *ckb.load("tests/regression/runtime/native.yaml")]
+WIDE = [each for path in Path(__file__).parent.glob("*.yaml") for each in ckb.load(path)]
+ALL = ALWAYS + WIDE
 
 
-def covered(*keys):
-    real = (b.entry for b in BUILT if not all(kernel["empty"] for kernel in b.entry["kernels"]))
-    return {tuple(entry[key] for key in keys) for entry in real}
+def test_every_kind_runs():
+    assert {kind_of(each) for each in ALL} == set(KINDS)
 
 
-def test_the_manifests_cover_every_kind():
-    assert covered("direction", "kind") == {(kind.direction, kind.name) for kind in KINDS}
-
-
-def test_the_manifests_cover_every_data_type():
+def test_every_data_type_runs():
     # Nothing multiplies int32: it only accumulates.
-    assert covered("data_type") == {(each,) for each in DataType if each is not DataType.INT32}
+    assert {each.signature.data_type for each in ALL} == set(DataType) - {DataType.INT32}
 
 
-def test_the_manifests_cover_every_dimension():
-    assert covered("spatial_dim") == {(1,), (2,), (3,)}
+def test_every_dimension_runs():
+    assert {each.signature.spatial_dim for each in ALL} == {1, 2, 3}
 
 
-@pytest.mark.parametrize("built", BUILT, ids=str)
-def test_launches_agree_with_the_code_object(built):
-    check_launches(built)
+def test_ci_runs_each_of_cks_ops_and_fp8_and_ck_tile():
+    names = {test.split(".")[1] for test in os.environ["IN_CI"].split()}
+    chosen = ALWAYS + [each for each in WIDE if each.name in names]
+    kinds = {kind_of(each) for each in chosen}
+
+    assert {kind for kind in KINDS if not kind.native} <= kinds
+    assert len({kind.op for kind in kinds if not kind.native}) == 14
+    assert {"tile", "reference"} <= {kind.name for kind in kinds}
+    assert DataType.FP8 in {each.signature.data_type for each in chosen}

@@ -9,21 +9,6 @@
 namespace ckb::emulator {
 namespace {
 
-const Table& instructions() {
-  // Never destroyed: a program may launch kernels as it exits.
-  static const Table& table = *[] {
-    auto* table = new Table;
-    for (const auto add :
-         {add_control, add_scalar_alu, add_scalar_memory, add_integer_arithmetic,
-          add_bit_operations, add_float_arithmetic, add_comparisons, add_conversions,
-          add_packed_arithmetic, add_cross_lane, add_matrix, add_buffer, add_flat, add_lds}) {
-      add(*table);
-    }
-    return table;
-  }();
-  return table;
-}
-
 void note_uses(const Statement& statement, RegisterSet& uses) {
   for (const Operand& operand : statement.operands) {
     for (int i = 0; i < operand.count && !operand.loaded; ++i) uses.add(operand.index + i);
@@ -68,6 +53,21 @@ Action bind_line(std::string_view line, const Context& context, RegisterSet& use
 }
 
 }  // namespace
+
+const Table& instructions() {
+  // Never destroyed: a program may launch kernels as it exits.
+  static const Table& table = *[] {
+    auto* table = new Table;
+    for (const auto add :
+         {add_control, add_scalar_alu, add_scalar_memory, add_integer_arithmetic,
+          add_bit_operations, add_float_arithmetic, add_comparisons, add_conversions,
+          add_packed_arithmetic, add_cross_lane, add_matrix, add_buffer, add_flat, add_lds}) {
+      add(*table);
+    }
+    return table;
+  }();
+  return table;
+}
 
 void for_each_word(std::string_view words, const std::function<void(const std::string&)>& visit) {
   for (std::size_t start = 0, end = 0; end < words.size(); start = end + 1) {

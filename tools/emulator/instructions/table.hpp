@@ -17,11 +17,15 @@ class Table {
   /// `names` has a mnemonic for each generation's spelling, separated by spaces. "name+modifier"
   /// is a variant that serves only statements with that modifier.
   void add(std::string_view names, const Binder& binder);
+  bool has(const std::string& mnemonic) const { return binders_.contains(mnemonic); }
   Action bind(Statement& statement) const;
 
  private:
   std::map<std::string, Binder> binders_;
 };
+
+/// The table with all the families below.
+const Table& instructions();
 
 /// Calls `visit` with each of some words, which are separated by spaces.
 void for_each_word(std::string_view words, const std::function<void(const std::string&)>& visit);

@@ -6,7 +6,7 @@ project(ck_clients CXX)
 find_package(composable_kernel 1.0.0 REQUIRED COMPONENTS device_conv_operations)
 
 foreach(example 07_grouped_convnd_fwd 10_grouped_convnd_bwd_data 11_grouped_conv_bwd_weight)
-  add_subdirectory("${CK_ROOT}/client_example/${example}" "${example}")
+  add_subdirectory("${EXAMPLES}/${example}" "${example}")
 endforeach()
 
 add_executable(print_factories "${PRINT_FACTORIES}")

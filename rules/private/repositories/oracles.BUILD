@@ -1,0 +1,10 @@
+exports_files([".component"])
+
+filegroup(
+    name = "files",
+    srcs = glob(
+        ["**"],
+        exclude = ["bin/**"],
+    ),
+    visibility = ["//visibility:public"],
+)

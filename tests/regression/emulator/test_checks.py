@@ -1,0 +1,167 @@
+"""Each check stops a kernel with one line changed, and lets the right kernel through."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from tests.regression.emulator.assembly import LDS_BYTES, launch
+from tests.support.emulated import STOPPED
+
+# Each thread hands its element to the same lane of the other wave, and then takes it back.
+CDNA = """
+v_lshlrev_b32 v1, 2, v0
+v_xor_b32 v2, 256, v1
+s_load_dword s4, s[2:3], 0
+global_load_dword v3, v1, s[2:3]
+global_load_dword v4, v1, s[2:3]
+s_waitcnt vmcnt(1)
+ds_write_b32 v1, v3
+s_waitcnt lgkmcnt(0) ; written
+s_barrier ; first
+ds_read_b32 v5, v2
+s_waitcnt lgkmcnt(0) ; read
+s_barrier ; second
+v_add_u32 v5, s4, v5
+ds_write_b32 v1, v0
+scratch_store_dword off, v5, off offset:12
+scratch_load_dword v6, off, off offset:12
+s_waitcnt vmcnt(0)
+global_store_dword v1, v6, s[2:3]
+"""
+RDNA4 = """
+v_lshlrev_b32 v1, 2, v0
+v_xor_b32 v2, 256, v1
+global_load_b32 v3, v1, s[2:3]
+global_store_b32 v1, v1, s[2:3]
+s_wait_loadcnt 0
+ds_store_b32 v1, v3
+s_wait_dscnt 0 ; written
+s_barrier_signal -1
+s_barrier_wait -1
+ds_load_b32 v5, v2
+s_wait_loadcnt_dscnt 0
+global_store_b32 v1, v5, s[2:3]
+"""
+INTO_LDS = """
+v_lshlrev_b32 v1, 2, v0
+v_xor_b32 v2, 256, v1
+v_readfirstlane_b32 s4, v1
+s_mov_b32 m0, s4
+global_load_lds_dword v1, s[2:3]
+s_waitcnt vmcnt(0)
+s_barrier
+ds_read_b32 v5, v2
+s_waitcnt lgkmcnt(0)
+global_store_dword v1, v5, s[2:3]
+"""
+KERNELS = {"gfx942": CDNA, "gfx1201": RDNA4, "gfx950": INTO_LDS}
+DATA = np.arange(128, dtype=np.uint32) * 3
+UNWRITTEN_BYTES = 4
+
+
+@cache
+def run(arch, old="", new=""):
+    assert old in KERNELS[arch]
+    return launch(arch, KERNELS[arch].replace(old, new, 1), DATA, len(DATA), UNWRITTEN_BYTES)
+
+
+@pytest.mark.parametrize("arch", KERNELS)
+def test_the_right_kernel_passes(arch):
+    result, data = run(arch)
+    assert (result.status, result.output) == (0, "")
+    assert list(data) == list(np.roll(DATA, 64))
+
+
+LOAD = "global_load_dword v3, v1, s[2:3]"
+EARLY, RACE = "is used before the wait for its load", "a race in LDS: it"
+FAULTS = {
+    "gfx942": [
+        ("s_waitcnt vmcnt(1)", "", f"v3 {EARLY}, `{LOAD}`"),
+        ("vmcnt(1)", "vmcnt(2)", f"v3 {EARLY}"),
+        ("s_waitcnt vmcnt(1)", "s_waitcnt vmcnt(1)\nv_mov_b32 v4, 0", f"v4 {EARLY}"),
+        ("s_waitcnt vmcnt(1)", "s_waitcnt vmcnt(1)\nds_swizzle_b32 v4, v1", f"v4 {EARLY}"),
+        # Scalar loads finish in any order, so only a wait for all of them counts.
+        (
+            "ds_write_b32 v1, v3",
+            "ds_write_b32 v1, v3\ns_waitcnt lgkmcnt(1)\ns_mov_b32 s5, s4",
+            "s4 ",
+        ),
+        ("s_waitcnt lgkmcnt(0) ; written", "", f"{RACE} reads address 256, and wave 1 writes"),
+        ("s_barrier ; first", "", "it reads LDS address 256, which was never written"),
+        ("s_barrier ; second", "", f"{RACE} reads address 0, and wave 0 writes"),
+        (
+            "s_waitcnt lgkmcnt(0) ; read\ns_barrier ; second",
+            "s_barrier\ns_waitcnt lgkmcnt(0)",
+            f"{RACE} writes address 0, and wave 1 reads",
+        ),
+        ("ds_write_b32 v1, v3", "ds_write_b32 v1, v3\nds_write_b32 v2, v3", f"{RACE} writes"),
+        ("ds_read_b32 v5, v2", "ds_read_b32 v5, v2 offset:1024", "which was never written"),
+        ("ds_read_b32 v5, v2", f"ds_read_b32 v5, v2 offset:{LDS_BYTES}", "outside the workgroup's"),
+        (
+            LOAD,
+            f"{LOAD} offset:4",
+            "reads offset 512 of an allocation of 516 bytes, which was never",
+        ),
+        (
+            LOAD,
+            f"{LOAD} offset:-4",
+            "outside every allocation. They are at offset -4 of one of 516",
+        ),
+        ("s4, s[2:3], 0", "s4, s[2:3], 512", "which was never written"),
+        ("v1, v6, s[2:3]", "v1, v6, s[2:3] offset:8", "They are at offset 516 of one of 516"),
+        ("global_store_dword v1, v6, s[2:3]", "global_atomic_add v1, v6, s[2:3] offset:4", "never"),
+        ("v5, off offset:12", "v5, off offset:16", "outside the lane's 16 bytes"),
+        (
+            "v_add_u32 v5, s4, v5",
+            "v_cubeid_f32 v5, v5, v5, v5",
+            "unknown instruction `v_cubeid_f32`",
+        ),
+        ("v_add_u32 v5, s4, v5", "v_add_f32 v5, v5, v5 mul:2", "unknown modifier `mul:2`"),
+        (
+            "v_add_u32 v5, s4, v5",
+            "v_mov_b32 v5, src_vccz",
+            "unknown operand or modifier `src_vccz`",
+        ),
+        ("v_add_u32 v5, s4, v5", "v_mad_u32_u24 v5, v5, v5, v5 clamp", "unknown modifier `clamp`"),
+        ("v_add_u32 v5, s4, v5", ".long 0xffffffff", "unknown instruction `.long`"),
+        ("v_add_u32 v5, s4, v5", "s_trap 2", "the kernel trapped"),
+    ],
+    "gfx1201": [
+        # Here stores have a counter of their own.
+        ("s_wait_loadcnt 0", "s_wait_loadcnt 1", f"v3 {EARLY}"),
+        ("s_wait_loadcnt_dscnt 0", "s_wait_loadcnt_dscnt 1", f"v5 {EARLY}"),
+        ("s_wait_dscnt 0 ; written", "", RACE),
+        (
+            "s_wait_dscnt 0 ; written\ns_barrier_signal -1",
+            "s_barrier_signal -1\ns_wait_dscnt 0",
+            RACE,
+        ),
+        ("s_barrier_signal -1", "", "a barrier that it never signalled"),
+        ("s_barrier_wait -1", "", "which was never written"),
+    ],
+    "gfx950": [("s_waitcnt vmcnt(0)", "", "before the wait for the load that fills it")],
+}
+
+
+@pytest.mark.parametrize(
+    ("arch", "old", "new", "message"), [(arch, *row) for arch in FAULTS for row in FAULTS[arch]]
+)
+def test_a_fault_stops_the_run(arch, old, new, message):
+    result, _ = run(arch, old, new)
+    assert result.status == STOPPED
+    assert message in result.stderr
+
+
+def test_the_message_names_the_instruction_the_wave_and_the_kernel():
+    result, _ = run("gfx942", LOAD, f"{LOAD} offset:4")
+    _, instruction, wave, kernel = (" ".join(line.split()) for line in result.stderr.splitlines())
+    assert instruction.startswith(f"instruction {LOAD} offset:4 (at 0x")
+    assert wave == "wave 1 of workgroup (0, 0, 0), on an emulated gfx942"
+    assert kernel == "kernel main"
+
+
+def test_a_block_that_the_kernel_does_not_allow_is_refused():
+    result, _ = launch("gfx942", "", DATA, threads=512)
+    assert result.status == 1
+    assert "its block has 512 threads, but the kernel allows 256" in result.stderr
