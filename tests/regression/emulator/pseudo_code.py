@@ -20,7 +20,8 @@ _GRAMMAR = "".join(
     block: (statement ";")* statement?
     ?statement: item ASSIGN expression -> assign
         | "declare" NAME ":" TYPE ["[" NUMBER "]"] -> declare
-        | "if" expression "then" block ("elsif" expression "then" block)* ["else" block] "endif" -> when
+        | "if" expression "then" block ("elsif" expression "then" block)* \
+            ["else" block] "endif" -> when
         | "for" NAME "in" expression ":" expression "do" block "endfor" -> loop
         | item ASSIGN "lambda" "(" NAME ("," NAME)* ")" "(" (block | expression) ")" -> define
         | "return" expression -> give
@@ -40,13 +41,24 @@ _GRAMMAR = "".join(
     """
 )
 _ARITHMETIC = {
-    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": np.divide,
-    "&": operator.and_, "|": operator.or_, "^": operator.xor,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": np.divide,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
 }
 _COMPARISONS = {
-    "==": operator.eq, "!=": operator.ne, "<>": lambda a, b: a < b or a > b,
-    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
-    "&&": lambda a, b: a and b, "||": lambda a, b: a or b,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<>": lambda a, b: a < b or a > b,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "&&": lambda a, b: a and b,
+    "||": lambda a, b: a or b,
 }
 _PARSER = Lark(_GRAMMAR, start="block", parser="lalr")
 _parse = cache(_PARSER.parse)

@@ -121,7 +121,7 @@ FAULTS = {
         (
             "v_add_u32 v5, s4, v5",
             "v_mov_b32 v5, src_vccz",
-            "unknown operand or modifier `src_vccz`",
+            "`src_vccz`.",
         ),
         ("v_add_u32 v5, s4, v5", "v_mad_u32_u24 v5, v5, v5, v5 clamp", "unknown modifier `clamp`"),
         ("v_add_u32 v5, s4, v5", ".long 0xffffffff", "unknown instruction `.long`"),

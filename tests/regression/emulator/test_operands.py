@@ -16,11 +16,11 @@ ONE = 0x3F800000
         ("gfx942", "v_fma_f16 v1, v2, 0.5, -|v2|", 0xAAAAC200),
         ("gfx942", "v_fma_f16 v1, v2, v3, v2 op_sel:[1,1,0,1]", 0x4000BBBB),
         ("gfx1030", "v_add_f16 v1, 0.5, v2", 0xAAAABE00),
-        ("gfx1100", ".long 0x650304F0 + 0x10000", 0x3E00BBBB),  # v_add_f16 v1.h, 0.5, v2.h
+        ("gfx1100", ".long 0x650304F0", 0x3E00BBBB),  # v_add_f16 v1.h, 0.5, v2.h
         ("gfx942", "v_mul_f32 v1, 2.0, 4.0 clamp", ONE),
         ("gfx942", "v_sub_u32 v1, v2, v3 clamp", 0),
         ("gfx942", "v_cvt_f32_f64 v1, 0x40080000", 0x40400000),
-        ("gfx942", "v_mov_b32_sdwa v1, sext(v3) src0_sel:BYTE_1 dst_sel:DWORD", 0xFFFFFF80),
+        ("gfx942", "v_mov_b32_sdwa v1, sext(v3) src0_sel:BYTE_1", 0xFFFFFF80),
         ("gfx942", "v_mov_b32_sdwa v1, v3 dst_sel:BYTE_1 dst_unused:UNUSED_PRESERVE", 0xAAAAFEBB),
         ("gfx942", "v_mov_b32_sdwa v1, v3 dst_sel:BYTE_1 dst_unused:UNUSED_SEXT", 0xFFFFFE00),
         ("gfx942", "v_mov_b32_sdwa v1, v3 dst_sel:BYTE_1 dst_unused:UNUSED_PAD", 0x0000FE00),

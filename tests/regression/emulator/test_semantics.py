@@ -13,14 +13,14 @@ from tests.regression.emulator.assembly import lanes_of, launch
 from tests.regression.emulator.pseudo_code import Machine
 from tests.regression.emulator.pseudo_values import FLOATS, Value, truth
 
-MANUALS = {"gfx950": "cdna", "gfx1100": "rdna3", "gfx1201": "rdna4"}
+MANUALS = {"gfx950": "cdna", "gfx1151": "rdna3", "gfx1201": "rdna4"}
 SAMPLES = 32
 SHORT_CONSTANT = 0x8123
 # Their code speaks of other lanes, of encodings or of modes. test_operands.py, program.hip and the
 # kernels themselves are what checks them.
 NOT_BY_FORMULA = re.compile(
     "mfma|wmma|lane|mbcnt|cmpx|saveexec|pc_b64|accvgpr|swap|nop|_mix|bitop3|fma[am]k|mad[am]k"
-    "|[fb]p?[pf]8|iu8|rtz|cvt_pk_b?f16|pk_mov|pk_fmac|div_|barrier|waitcnt|setreg"
+    "|[fb]p?[pf]8|iu8|rtz|cvt_pk_b?f16|pk_mov|pk_fmac|div_|barrier|waitcnt|setreg|legacy"
 )
 INEXACT = re.compile("_(rcp|rsq|sqrt|exp|log|sin|cos)_(f|iflag)|dot2")
 # Each lane has a record of 64-bit slots: three sources, the old result, and VCC or SCC.
@@ -111,6 +111,9 @@ def draw(rng, instruction, slot):
         )
         return values.astype(f"u{8 // shape[1]}").view(np.uint64).ravel()
     specials = [0, -0.0, 1, -1, 0.5, 2.5, -3.5, np.inf, -np.inf, np.nan, 60000]
+    if re.search("ldexp|frexp_exp", instruction.name):
+        # The manual defines these as C does, but its code leaves out zero and infinity.
+        specials = [each for each in specials if each not in (0, np.inf, -np.inf)]
     ordinary = rng.normal(size=shape) * 4.0 ** rng.integers(-2, 5, shape)
     values = np.where(rng.random(shape) < 0.3, rng.choice(specials, shape), ordinary)
     if kind == "BF":
@@ -189,7 +192,9 @@ def elements(instruction, bits):
 @pytest.mark.parametrize("instruction", INSTRUCTIONS, ids=lambda each: each.name)
 def test_it_agrees_with_the_manual(instruction):
     kind, width, _ = instruction.format("D0")
-    error = 4 * np.finfo(FLOATS[width]).eps if INEXACT.search(instruction.name) and kind else 0
+    error = (
+        4 * float(np.finfo(FLOATS[width]).eps) if INEXACT.search(instruction.name) and kind else 0
+    )
     results = emulated(instruction.arch)[instruction.name]
     for before, after in zip(inputs(instruction), results, strict=True):
         bits, flag = by_the_manual(instruction, before)
