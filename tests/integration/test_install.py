@@ -67,7 +67,9 @@ def test_init_select_and_build_give_a_package_for_an_unusual_arch(home):
     arch = "--arch=gfx90a:xnack+"
     run(ckb, "select", "problems.txt", arch, "--catalog", POOL, "--out=catalog.yaml", cwd=project)
     try:
-        [path] = run(ckb, "build", arch, cwd=project / "tools").stdout.splitlines()
+        # An action must run, to show that the sandbox sees a venv in the temporary folder.
+        uncached = ("--", "--modify_execution_info=CkbManifest=+no-cache")
+        [path] = run(ckb, "build", arch, *uncached, cwd=project / "tools").stdout.splitlines()
         with tarfile.open(path) as package:
             [name] = [name for name in package.getnames() if name.endswith("/manifest.json")]
             manifest = json.load(package.extractfile(name))

@@ -52,6 +52,8 @@ class OldSystem:
         root = _ROOT.install()
         self._enter = [
             *(bubblewrap(), "--unshare-user", "--uid", _UID, "--gid", _UID),
+            # A server that outlived its command would keep that command's view of the files.
+            *("--unshare-pid", "--die-with-parent"),
             *("--ro-bind", root / "usr", "/usr", "--ro-bind", root / "opt", "/opt"),
             *("--symlink", "usr/bin", "/bin", "--symlink", "usr/lib64", "/lib64"),
             *(word for path in _FOR_THE_NETWORK for word in ("--ro-bind-try", path, path)),

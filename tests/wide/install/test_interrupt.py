@@ -20,9 +20,14 @@ def project(tmp_path_factory):
     subprocess.run(["tools/bazel", "clean", "--expunge"], cwd=project.root, check=True)
 
 
-def compilers(project):
-    """The processes that compile device code in the project's output base."""
-    output_base = (project.root / "bazel-out").resolve().parents[2]
+@pytest.fixture(scope="module")
+def output_base(project):
+    info = ["tools/bazel", "info", "output_base"]
+    return Path(subprocess.check_output(info, cwd=project.root, text=True).strip())
+
+
+def compilers(output_base):
+    """The processes that compile device code there."""
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
@@ -35,15 +40,15 @@ def compilers(project):
 @pytest.mark.parametrize(
     ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)], ids=str
 )
-def test_no_compiler_outlives_the_command(project, send, number):
+def test_no_compiler_outlives_the_command(project, output_base, send, number):
     build = [CHECKOUT / "bin/ckb", "build", "--arch=gfx942", "--"]
     # The disk cache may have these kernels.
     options = ["--modify_execution_info=HipDevice=+no-cache", "--jobs=2"]
     with subprocess.Popen([*build, *options], cwd=project.root, start_new_session=True) as process:
-        while not (project.root / "bazel-out").exists() or not (running := compilers(project)):
+        while not (running := compilers(output_base)):
             assert process.poll() is None
             time.sleep(0.2)
         send(process.pid, number)
     assert process.returncode != 0
     assert not [each for each in running if (each / "cwd").exists()]
-    assert not compilers(project)
+    assert not compilers(output_base)

@@ -14,8 +14,6 @@ from tests.wide.install.old_system import OldSystem
 
 CACHE = {"CKB_CACHE_DIR": "/work/cache"}
 OFFLINE = "--unshare-net"
-# A server that is left running would belong to the last command's view of the files.
-ALONE = "--unshare-pid"
 MAIN_JOB = """
 cd ckb
 export PATH="$PWD/bin:$PATH"
@@ -43,7 +41,7 @@ def package(system):
         subprocess.run(command, env={"MIOPEN_ENABLE_LOGGING_CMD": "1"}, stderr=log, check=True)
 
     assert not (system.work / "cache").exists()
-    system.shell(MAIN_JOB, ALONE, **CACHE)
+    system.shell(MAIN_JOB, **CACHE)
     with tarfile.open(system.work / "package.tar.gz") as archive:
         archive.extractall(system.work / "package", filter="data")
     [package] = (system.work / "package").iterdir()
@@ -101,7 +99,7 @@ def test_set_up_leaves_no_downloads(system, package):
 def test_the_readmes_two_commands_work_and_clang_gives_hipccs_library(system, package):
     commands = "cd ckb; tools/bazel build //kernels:gfx942; tools/bazel test //tests:smoke"
     library = "bazel-bin/kernels/gfx942/libckb.a"
-    system.shell(f"{commands}; cp {library} /work", ALONE, **CACHE)
+    system.shell(f"{commands}; cp {library} /work", **CACHE)
 
     with Workspace.copy_of_checkout(system.work.with_name("ckb on this host")) as here:
         here.bazel("build", "//kernels:gfx942")
@@ -110,14 +108,12 @@ def test_the_readmes_two_commands_work_and_clang_gives_hipccs_library(system, pa
         assert (here.root / library).read_bytes() == (system.work / "libckb.a").read_bytes()
 
 
-def test_ckb_from_pip_builds_from_a_venv_in_the_temporary_folder(system, package):
+def test_ckb_from_pip_builds_on_this_python(system, package):
     script = """
         python3 -m venv /tmp/venv && /tmp/venv/bin/pip install ./ckb
-        cd my-kernels && /tmp/venv/bin/ckb build --arch gfx942
+        cd my-kernels && /tmp/venv/bin/ckb build --arch gfx950
     """
-    output = system.shell(script, ALONE, **CACHE)
-    assert "linux-sandbox" in output
-    assert output.endswith("gfx942.tar.gz\n")
+    assert system.shell(script, **CACHE).endswith("gfx950.tar.gz\n")
 
 
 def test_a_shared_cache_names_the_remedy_and_a_copy_of_it_works_offline(system, package):
@@ -128,7 +124,7 @@ def test_a_shared_cache_names_the_remedy_and_a_copy_of_it_works_offline(system, 
     assert "copy /shared/tools into it" in refusal
 
     copy = "mkdir own && cp -r /shared/tools /shared/disk own"
-    output = system.shell(f"{copy}; {build}", *shared, ALONE, OFFLINE, CKB_CACHE_DIR="/work/own")
+    output = system.shell(f"{copy}; {build}", *shared, OFFLINE, CKB_CACHE_DIR="/work/own")
     assert "ckb: installing" not in output
     assert output.endswith("gfx950.tar.gz\n")
 
@@ -139,6 +135,6 @@ def test_clean_frees_the_rest_and_ends_the_server(system, package):
         ckb/bin/ckb clean
         timeout 120 tail --pid=$server -f /dev/null
     """
-    assert " GB in /work/cache." in system.shell(script, ALONE, **CACHE)
+    assert " GB in /work/cache." in system.shell(script, **CACHE)
     left = [path for path in (system.work / "cache").rglob("*") if not path.is_dir()]
     assert {path.suffix for path in left} == {".lock"}
