@@ -5,7 +5,7 @@ from statistics import median
 
 from tests.support import emulated
 
-PROGRAM = "tests/benchmarks/one_layer"
+PROGRAM = "tests/benchmarks/emulated_runs"
 KERNELS = [
     ("gfx942", "fwd2d_f16_xdl_128x128x32"),
     ("gfx942", "fwd2d_f16_dl_64x64x8"),
@@ -15,22 +15,29 @@ KERNELS = [
 REPEATS = 3
 
 
-def millions_a_second(arch, name, cores):
+def millions_a_second(arch, name, workload, cores):
     os.sched_setaffinity(0, cores)
-    run = emulated.run(arch, PROGRAM, name)
+    run = emulated.run(arch, PROGRAM, name, *workload)
     assert run.status == 0, run.output
-    return run.launches[-1]["instructions"] / float(run.stdout.split()[0]) / 1e6
+    each_time = sum(launch["instructions"] for launch in run.launches) / 2
+    return each_time / float(run.stdout) / 1e6
 
 
 def main():
     cores = sorted(os.sched_getaffinity(0))
-    print(f"Millions of emulated wave instructions a second, on 1 core and on {len(cores)}")
+    columns = {
+        "self-test, 1 core": ((), cores[:1]),
+        "layer, 1 core": (["layer"], cores[:1]),
+        f"layer, {len(cores)} cores": (["layer"], cores),
+    }
+    print("Millions of emulated wave instructions a second")
+    print(" " * 35, *(f"{title:>18}" for title in columns))
     for arch, name in KERNELS:
         rates = (
-            median(millions_a_second(arch, name, chosen) for _ in range(REPEATS))
-            for chosen in (cores[:1], cores)
+            median(millions_a_second(arch, name, *column) for _ in range(REPEATS))
+            for column in columns.values()
         )
-        print(f"{arch:8} {name:26}", *(f"{rate:6.1f}" for rate in rates))
+        print(f"{arch:8} {name:26}", *(f"{rate:18.1f}" for rate in rates))
 
 
 if __name__ == "__main__":

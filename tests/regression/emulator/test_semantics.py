@@ -20,7 +20,7 @@ SHORT_CONSTANT = 0x8123
 # kernels themselves are what checks them.
 NOT_BY_FORMULA = re.compile(
     "mfma|wmma|lane|mbcnt|cmpx|saveexec|pc_b64|accvgpr|swap|nop|_mix|bitop3|fma[am]k|mad[am]k"
-    "|[fb]p?[pf]8|iu8|rtz|cvt_pk_b?f16|pk_mov|pk_fmac|div_|barrier|waitcnt|setreg|legacy"
+    "|[fb]p?[pf]8|iu8|rtz|cvt_pk_b?f16|pk_mov|pk_fmac|div_|barrier|waitcnt|setreg|legacy|mov_b16"
 )
 INEXACT = re.compile("_(rcp|rsq|sqrt|exp|log|sin|cos)_(f|iflag)|dot2")
 # Each lane has a record of 64-bit slots: three sources, the old result, and VCC or SCC.
@@ -114,6 +114,9 @@ def draw(rng, instruction, slot):
     if re.search("ldexp|frexp_exp", instruction.name):
         # The manual defines these as C does, but its code leaves out zero and infinity.
         specials = [each for each in specials if each not in (0, np.inf, -np.inf)]
+    if re.search("_sin_|_cos_", instruction.name):
+        # The manual rounds 2 pi, which a large angle magnifies.
+        return rng.uniform(-0.5, 0.5, shape).astype(FLOATS[width]).view(np.uint64).ravel()
     ordinary = rng.normal(size=shape) * 4.0 ** rng.integers(-2, 5, shape)
     values = np.where(rng.random(shape) < 0.3, rng.choice(specials, shape), ordinary)
     if kind == "BF":

@@ -1,6 +1,7 @@
 #include "checks/lds.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "checks/fault.hpp"
 #include "machine/lane_data.hpp"
@@ -8,149 +9,192 @@
 namespace ckb::emulator {
 namespace {
 
-/// The users of one lane's bytes, all compared at once.
-template <int kBytes>
-using Users = u8 __attribute__((ext_vector_type(kBytes)));
+/// In the place of a wave's number. No workgroup has more waves.
+constexpr u8 kSeveral = 32;
 
-template <int kBytes>
-Users<kBytes> users_at(const u8* first) {
-  Users<kBytes> users = {};
-  std::memcpy(&users, first, kBytes);
-  return users;
+/// How a byte has been used since the last barrier. A wave's number is added to the middle three.
+enum Use : u8 {
+  kNeverWritten = 0,
+  kUnused = 63,
+  kReadBy = 64,
+  kWrittenBy = 128,
+  kChangedAtomicallyBy = 192,
+  kInFlight = 255,
+};
+
+bool is_only_read(u8 use) { return kUnused <= use && use <= kReadBy + kSeveral; }
+
+u8 after_read(u8 use, u8 wave) {
+  const u8 alone = kReadBy + wave;
+  return !is_only_read(use) ? use : use == kUnused || use == alone ? alone : kReadBy + kSeveral;
 }
 
-bool any(auto conditions) { return __builtin_reduce_or(conditions) != 0; }
+bool is_own(u8 use, u8 wave) { return use >= kReadBy && use % 64 == wave; }
+
+int lane_count(const LdsAccess& access) { return access.lanes >> 32 != 0 ? 64 : 32; }
+
+/// Each lane's bytes side by side, where all lanes can be handled at once.
+template <int kBytes>
+struct Gathered {
+  Gathered(const u8* from, const Row& addresses, int lanes) : lanes(lanes) {
+#pragma clang loop unroll_count(8)
+    for (int lane = 0; lane < lanes; ++lane) {
+      std::memcpy(&bytes[lane * kBytes], from + addresses[lane], kBytes);
+    }
+  }
+
+  void scatter(u8* to, const Row& addresses) const {
+#pragma clang loop unroll_count(8)
+    for (int lane = 0; lane < lanes; ++lane) {
+      std::memcpy(to + addresses[lane], &bytes[lane * kBytes], kBytes);
+    }
+  }
+
+  u8* begin() { return bytes; }
+  u8* end() { return bytes + lanes / 32 * 32 * kBytes; }
+
+  alignas(64) u8 bytes[kMaxLanes * kBytes];
+  const int lanes;
+};
 
 }  // namespace
 
 void Lds::reset(u32 size) {
-  size_ = size;
   data_.assign(size, kPoison);
-  writers_.assign(size, kNobody);
-  readers_.assign(size, kNobody);
+  uses_.assign(size, kNeverWritten);
 }
 
 template <int kBytes>
-void Lds::read_as(u8 user, const LdsAccess& access, Row* rows) {
-  const Users<kBytes> self = user, nobody = kNobody, settled = kBeforeBarrier, several = kSeveral;
-  u8 *data = data_.data(), *all_writers = writers_.data(), *all_readers = readers_.data();
-  for_each_lane(access.lanes, [&](int lane) {
-    const u32 address = access.addresses[lane];
-    require_inside(address, kBytes);
-    const auto writers = users_at<kBytes>(all_writers + address);
-    if (any(writers != settled && writers != self)) require_readable(user, address, kBytes);
-    auto readers = users_at<kBytes>(all_readers + address);
-    readers = readers == nobody || readers == self ? self : several;
-    std::memcpy(all_readers + address, &readers, kBytes);
-    load_lane<kBytes>(rows, lane, data + address);
-  });
+[[gnu::flatten]] void Lds::read_as(int wave, const LdsAccess& access, Row* rows) {
+  const Row addresses = checked_addresses(access);
+  const int lanes = lane_count(access);
+  Gathered<kBytes> uses(uses_.data(), addresses, lanes);
+  u8 refused = false, changes = 0;
+  for (u8& use : uses) {
+    refused |= !is_only_read(use) && !is_own(use, wave);
+    changes |= use ^ after_read(use, wave);
+    use = after_read(use, wave);
+  }
+  if (refused) {
+    for_each_lane(access.lanes, [&](int lane) { require_readable(wave, addresses[lane], kBytes); });
+  }
+  if (changes != 0) uses.scatter(uses_.data(), addresses);
+
+  const Gathered<kBytes> data(data_.data(), addresses, lanes);
+#pragma clang loop vectorize(assume_safety)
+  for (int lane = 0; lane < lanes; ++lane)
+    load_lane<kBytes>(rows, lane, &data.bytes[lane * kBytes]);
 }
 
 template <int kBytes>
-void Lds::write_as(u8 user, const LdsAccess& access, const Row* rows) {
-  const Users<kBytes> self = user, nobody = kNobody, settled = kBeforeBarrier;
-  u8 *data = data_.data(), *all_writers = writers_.data(), *all_readers = readers_.data();
-  for_each_lane(access.lanes, [&](int lane) {
-    const u32 address = access.addresses[lane];
-    require_inside(address, kBytes);
-    const auto writers = users_at<kBytes>(all_writers + address);
-    const auto readers = users_at<kBytes>(all_readers + address);
-    if (any((writers > settled && writers != self) || (readers != nobody && readers != self))) {
+[[gnu::flatten]] void Lds::write_as(int wave, const LdsAccess& access, const Row* rows) {
+  const Row addresses = checked_addresses(access);
+  u8 shared = false;
+  for (const u8 use : Gathered<kBytes>(uses_.data(), addresses, lane_count(access))) {
+    shared |= use > kUnused && !is_own(use, wave);
+  }
+  if (shared) {
+    for_each_lane(access.lanes, [&](int lane) {
       u8 values[kBytes];
       store_lane<kBytes>(rows, lane, values);
-      require_writable(user, address, kBytes, values);
-    }
-    std::memset(all_writers + address, user, kBytes);
-    store_lane<kBytes>(rows, lane, data + address);
+      require_writable(wave, addresses[lane], kBytes, values);
+    });
+  }
+  for_each_lane(access.lanes, [&, data = data_.data(), uses = uses_.data()](int lane) {
+    std::memset(uses + addresses[lane], kWrittenBy + wave, kBytes);
+    store_lane<kBytes>(rows, lane, data + addresses[lane]);
   });
 }
 
 void Lds::read(int wave, const LdsAccess& access, Row* rows) {
-  with_size(access.bytes, [&]<int kBytes> { read_as<kBytes>(kFirstWave + wave, access, rows); });
+  if (access.lanes == 0) return;
+  with_size(access.bytes, [&]<int kBytes> { read_as<kBytes>(wave, access, rows); });
 }
 
 void Lds::write(int wave, const LdsAccess& access, const Row* rows) {
-  with_size(access.bytes, [&]<int kBytes> { write_as<kBytes>(kFirstWave + wave, access, rows); });
+  if (access.lanes == 0) return;
+  with_size(access.bytes, [&]<int kBytes> { write_as<kBytes>(wave, access, rows); });
 }
 
 void Lds::claim_for_atomic(int wave, u32 address, int bytes) {
   require_inside(address, bytes);
-  const u8 user = kFirstWave + wave;
   for (u32 byte = address; byte < address + bytes; ++byte) {
-    u8& writer = writers_[byte];
-    // A lone wave may read its own atomics back. Among several, only other atomics are safe.
-    const bool earlier_atomics = writer == kAtomics;
-    if (!earlier_atomics) require_readable(user, byte, 1);
-    if (!earlier_atomics && readers_[byte] != kNobody && readers_[byte] != user) {
-      refuse(byte, "changes", readers_[byte], "reads");
+    u8& use = uses_[byte];
+    // Atomics don't race with each other.
+    if (use >= kChangedAtomicallyBy && use != kInFlight) {
+      if (!is_own(use, wave)) use = kChangedAtomicallyBy + kSeveral;
+    } else if (use == kUnused) {
+      use = kChangedAtomicallyBy + wave;
+    } else if (is_own(use, wave)) {
+      use = kWrittenBy + wave;
+    } else {
+      refuse(byte, "changes");
     }
-    readers_[byte] = !earlier_atomics || readers_[byte] == user ? user : u8{kSeveral};
-    writer = kAtomics;
   }
 }
 
 void Lds::pass_barrier() {
-  for (u8& writer : writers_)
-    writer = writer == kInFlight ? writer : std::min<u8>(writer, kBeforeBarrier);
-  std::ranges::fill(readers_, kNobody);
+  // With no branch, so that it is vectorized.
+  for (u8& use : uses_) use = std::min<u8>(use, kUnused) | (use == kInFlight) * kInFlight;
 }
 
 void Lds::prolong(int wave, const LdsAccess& access) {
-  const u8 user = kFirstWave + wave;
   for_each_lane(access.lanes, [&](int lane) {
-    for (u32 byte = access.addresses[lane]; byte < access.addresses[lane] + access.bytes; ++byte) {
-      if (access.writes) {
-        writers_[byte] = user;
-      } else {
-        readers_[byte] = readers_[byte] == kNobody || readers_[byte] == user ? user : u8{kSeveral};
-      }
+    for (u8& use : std::span(&uses_[access.addresses[lane]], access.bytes)) {
+      use = access.writes ? kWrittenBy + wave : after_read(use, wave);
     }
   });
 }
 
 void Lds::mark_in_flight(const LdsAccess& access) {
   for_each_lane(access.lanes, [&](int lane) {
-    std::memset(&writers_[access.addresses[lane]], kInFlight, access.bytes);
+    std::memset(&uses_[access.addresses[lane]], kInFlight, access.bytes);
   });
 }
 
+Row Lds::checked_addresses(const LdsAccess& access) const {
+  Row addresses = access.addresses;
+  const int lanes = lane_count(access);
+  const u32 active = addresses[std::countr_zero(access.lanes)];
+  for_each_lane(~access.lanes & ~u64{0} >> (kMaxLanes - lanes),
+                [&](int lane) { addresses[lane] = active; });
+  u32 highest = 0;
+  for (int lane = 0; lane < lanes; ++lane) highest = std::max(highest, addresses[lane]);
+  require_inside(highest, access.bytes);
+  return addresses;
+}
+
 void Lds::require_inside(u32 address, int bytes) const {
-  if (u64{address} + bytes > size_) [[unlikely]] {
-    fault("%d bytes at LDS address %u are outside the workgroup's %u bytes.", bytes, address,
-          size_);
+  if (u64{address} + bytes <= data_.size()) return;
+  fault("%d bytes at LDS address %u are outside the workgroup's %zu bytes.", bytes, address,
+        data_.size());
+}
+
+void Lds::require_readable(int wave, u32 address, int bytes) const {
+  for (u32 byte = address; byte < address + bytes; ++byte) {
+    if (!is_only_read(uses_[byte]) && !is_own(uses_[byte], wave)) refuse(byte, "reads");
   }
 }
 
-void Lds::require_readable(u8 user, u32 address, int bytes) const {
+void Lds::require_writable(int wave, u32 address, int bytes, const u8* values) const {
   for (u32 byte = address; byte < address + bytes; ++byte) {
-    const u8 writer = writers_[byte];
-    if (writer == kNobody) fault("it reads LDS address %u, which was never written.", byte);
-    if (writer == kBeforeBarrier || writer == user) continue;
-    if (writer == kAtomics && readers_[byte] == user) continue;
-    refuse(byte, "reads", writer, "writes");
-  }
-}
-
-void Lds::require_writable(u8 user, u32 address, int bytes, const u8* values) const {
-  for (u32 byte = address; byte < address + bytes; ++byte) {
-    const u8 writer = writers_[byte], reader = readers_[byte];
-    if (writer == kAtomics && reader == user) continue;
+    const u8 use = uses_[byte];
     // Waves that hold copies of a tile all write it, and their order doesn't matter.
     const bool repeats =
-        writer >= kFirstWave && writer != kAtomics && data_[byte] == values[byte - address];
-    if (repeats) continue;
-    if (writer > kBeforeBarrier && writer != user) refuse(byte, "writes", writer, "writes");
-    if (reader != kNobody && reader != user) refuse(byte, "writes", reader, "reads");
+        kWrittenBy <= use && use < kChangedAtomicallyBy && data_[byte] == values[byte - address];
+    if (use > kUnused && !is_own(use, wave) && !repeats) refuse(byte, "writes");
   }
 }
 
-void Lds::refuse(u32 address, const char* does, u8 other, const char* other_does) const {
-  if (other == kInFlight) {
+void Lds::refuse(u32 address, const char* does) const {
+  const u8 use = uses_[address];
+  if (use == kNeverWritten) fault("it %s LDS address %u, which was never written.", does, address);
+  if (use == kInFlight) {
     fault("it %s LDS address %u before the wait for the load that fills it.", does, address);
   }
-  const std::string who = other >= kAtomics ? "another wave" : text("wave %d", other - kFirstWave);
+  const std::string other = use % 64 == kSeveral ? "another wave" : text("wave %d", use % 64);
   fault("a race in LDS: it %s address %u, and %s %s it with no wait and barrier between them.",
-        does, address, who.c_str(), other_does);
+        does, address, other.c_str(), use < kWrittenBy ? "reads" : "writes");
 }
 
 }  // namespace ckb::emulator

@@ -49,25 +49,22 @@ class Lds {
   void mark_in_flight(const LdsAccess& access);
 
  private:
-  /// Who has used a byte since the last barrier. Wave n is kFirstWave + n.
-  enum User : u8 { kNobody, kBeforeBarrier, kFirstWave, kAtomics = 253, kSeveral, kInFlight };
-
   template <int kBytes>
-  void read_as(u8 user, const LdsAccess& access, Row* rows);
+  void read_as(int wave, const LdsAccess& access, Row* rows);
   template <int kBytes>
-  void write_as(u8 user, const LdsAccess& access, const Row* rows);
+  void write_as(int wave, const LdsAccess& access, const Row* rows);
   void claim_for_atomic(int wave, u32 address, int bytes);
 
+  /// The lanes' addresses, with an active lane's in the place of each inactive one's.
+  Row checked_addresses(const LdsAccess& access) const;
   void require_inside(u32 address, int bytes) const;
-  void require_readable(u8 user, u32 address, int bytes) const;
-  void require_writable(u8 user, u32 address, int bytes, const u8* values) const;
-  [[noreturn]] void refuse(u32 address, const char* does, u8 other, const char* other_does) const;
+  void require_readable(int wave, u32 address, int bytes) const;
+  void require_writable(int wave, u32 address, int bytes, const u8* values) const;
+  [[noreturn]] void refuse(u32 address, const char* does) const;
 
-  u32 size_ = 0;
   std::vector<u8> data_;
-  /// kNobody here means that the byte was never written.
-  std::vector<u8> writers_;
-  std::vector<u8> readers_;
+  /// For each byte, who has used it since the last barrier, and how.
+  std::vector<u8> uses_;
 };
 
 }  // namespace ckb::emulator

@@ -16,6 +16,7 @@ void PendingLoads::issue(Counter counter, const Instruction* by, int first, int 
         (counter == Counter::scalar || filled_by_[index]->counter != counter)) {
       refuse(index);
     }
+    pending_count_ += !pending_.has(index);
     pending_.add(index);
     filled_by_[index] = &access;
   }
@@ -29,7 +30,9 @@ void PendingLoads::retire(Queue& queue, unsigned allowed) {
   while (queue.issued - queue.retired > allowed) {
     const Access& access = queue.ring[queue.retired++ % kDepth];
     for (int index = access.first; index < access.first + access.count; ++index) {
-      if (filled_by_[index] == &access) pending_.remove(index);
+      if (filled_by_[index] != &access) continue;
+      pending_.remove(index);
+      --pending_count_;
     }
   }
 }

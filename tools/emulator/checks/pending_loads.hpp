@@ -15,14 +15,13 @@ class RegisterSet {
   void remove(int index) { words_[index / 64] &= ~(u64{1} << index % 64); }
   bool has(int index) const { return words_[index / 64] >> index % 64 & 1; }
 
-  bool meets(const RegisterSet& other) const {
-    u64 common = 0;
-    for (std::size_t i = 0; i < words_.size(); ++i) common |= words_[i] & other.words_[i];
-    return common != 0;
-  }
+  bool meets(const RegisterSet& other) const { return __builtin_reduce_or(words_ & other.words_); }
 
  private:
-  std::array<u64, (kRegisterCount + 255) / 256 * 4> words_ = {};
+  using Words = u64 __attribute__((ext_vector_type(16), aligned(32)));
+  static_assert(kRegisterCount <= 8 * sizeof(Words));
+
+  Words words_ = {};
 };
 
 /// What a wave waits on. Scalar loads finish in any order, and the others in the order of issue.
@@ -36,8 +35,8 @@ class PendingLoads {
   /// Retires all but the newest `allowed` accesses.
   void wait(Counter counter, unsigned allowed);
 
-  void require_arrived(const RegisterSet& used) const {
-    if (used.meets(pending_)) [[unlikely]] {
+  [[gnu::always_inline]] void require_arrived(const RegisterSet& used) const {
+    if (pending_count_ > 0 && used.meets(pending_)) [[unlikely]] {
       refuse(used);
     }
   }
@@ -70,6 +69,7 @@ class PendingLoads {
   [[noreturn]] void refuse(int index) const;
 
   RegisterSet pending_;
+  int pending_count_ = 0;
   std::array<Queue, 3> queues_;
   /// For each pending register, the last access that fills it.
   std::array<const Access*, kRegisterCount> filled_by_;

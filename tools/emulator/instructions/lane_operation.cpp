@@ -170,7 +170,7 @@ void LaneOperation::take_fields(Statement& statement) {
   }
 }
 
-void LaneOperation::operator()(Wave& wave) const {
+[[gnu::flatten]] void LaneOperation::operator()(Wave& wave) const {
   Row buffers[kMaxSources][2], values[2], flags;
   const Row* rows[kMaxSources];
   for (int i = 0; i < formula.source_count; ++i) rows[i] = sources[i].read(wave, buffers[i]);

@@ -13,16 +13,18 @@ namespace {
 
 constexpr int kMaxElements = 32;
 
-/// Spreads registers out, so that `elements[e]` has each lane's element e as an FP32 or an int32.
-using Unpack = void (*)(const Row* registers, int count, Row* elements, int lanes);
+/// Spreads registers out: every lane's first element as an FP32 or an int32, then their second.
+using Unpack = void (*)(const Row* registers, int count, u32* elements, int lanes);
 
 template <int kBits, auto kWiden>
-void unpack(const Row* __restrict registers, int count, Row* __restrict elements, int lanes) {
+void unpack(const Row* __restrict registers, int count, u32* __restrict elements, int lanes) {
   __builtin_assume(lanes > 0 && lanes % 32 == 0);
-  for (int element = 0; element < count; ++element) {
-    const Row& packed = registers[element * kBits / 32];
-    for (int lane = 0; lane < lanes; ++lane) {
-      elements[element][lane] = to_bits(kWiden(packed[lane] >> element * kBits % 32));
+  for (const Row& packed : std::span(registers, count)) {
+#pragma clang loop unroll(full)
+    for (int shift = 0; shift < 32; shift += kBits, elements += lanes) {
+#pragma clang loop vectorize_width(32) interleave(disable) unroll(disable)
+      for (int lane = 0; lane < lanes; ++lane)
+        elements[lane] = to_bits(kWiden(packed[lane] >> shift));
     }
   }
 }
@@ -58,47 +60,56 @@ struct ResultRow {
 
 struct Product {
   std::vector<ResultRow> rows;
-  /// In each lane.
-  int elements;
-  /// How many groups of lanes share K.
-  int k_groups;
+  int k;
+  /// From one k to the next among the unpacked elements.
+  int step;
 };
 
-/// Four rows at a time, which share B and keep the CPU's multipliers busy.
-template <typename T, int kSize>
-[[gnu::always_inline]] inline void accumulate(const Product& product, const Row* a, const Row* b,
+/// `kRows` by `kColumns` sums at a time, which is as many as the CPU's registers hold.
+template <typename T, int kSize, int kRows, int kColumns>
+[[gnu::always_inline]] inline void accumulate(const Product& product, const u32* a, const u32* b,
                                               Row* d) {
-  constexpr int kWidth = std::min(kSize, 16), kRows = 4;
-  using Columns = T __attribute__((ext_vector_type(kWidth), aligned(4), may_alias));
+  using Columns = T __attribute__((ext_vector_type(kColumns)));
+  const int step = product.step, end = product.k * step;
   for (std::size_t first = 0; first < product.rows.size(); first += kRows) {
     const ResultRow* rows = &product.rows[first];
-    for (int column = 0; column < kSize; column += kWidth) {
+    for (int column = 0; column < kSize; column += kColumns) {
       const auto result = [&](int i) {
-        return reinterpret_cast<Columns*>(
-            &d[rows[i].result_register][rows[i].result_lane + column]);
+        return &d[rows[i].result_register][rows[i].result_lane + column];
       };
-      Columns sums[kRows];
-      for (int i = 0; i < kRows; ++i) sums[i] = *result(i);
-      for (int lane = 0; lane < product.k_groups * kSize; lane += kSize) {
-        for (int element = 0; element < product.elements; ++element) {
-          const Columns y =
-              *reinterpret_cast<const Columns*>(&b[element].lane[rows->b_lane + lane + column]);
-          for (int i = 0; i < kRows; ++i) {
+      const u32 *x = a + rows->a_lane, *y = b + rows->b_lane + column;
+      Columns sums[kRows], factors;
+#pragma clang loop unroll(full)
+      for (int i = 0; i < kRows; ++i) std::memcpy(&sums[i], result(i), sizeof(Columns));
+      for (int at = 0; at < end; at += step) {
+        std::memcpy(&factors, y + at, sizeof(Columns));
+#pragma clang loop unroll(full)
+        for (int i = 0; i < kRows; ++i) {
 #pragma clang fp contract(on)
-            sums[i] += from_bits<T>(a[element][rows[i].a_lane + lane]) * y;
-          }
+          sums[i] += from_bits<T>(x[at + i]) * factors;
         }
       }
-      for (int i = 0; i < kRows; ++i) *result(i) = sums[i];
+#pragma clang loop unroll(full)
+      for (int i = 0; i < kRows; ++i) std::memcpy(result(i), &sums[i], sizeof(Columns));
     }
   }
 }
 
-using Accumulate = void (*)(const Product&, const Row* a, const Row* b, Row* d);
+template <typename T, int kSize>
+[[gnu::target("avx512f"), clang::min_vector_width(512)]] void accumulate_with_avx512(
+    const Product& product, const u32* a, const u32* b, Row* d) {
+  accumulate<T, kSize, 8, kSize>(product, a, b, d);
+}
+
+using Accumulate = void (*)(const Product&, const u32* a, const u32* b, Row* d);
 
 template <typename T>
 Accumulate accumulator(int size) {
-  return size == 32 ? accumulate<T, 32> : size == 16 ? accumulate<T, 16> : accumulate<T, 4>;
+  if (size == 4) return accumulate<T, 4, 4, 4>;
+  if (__builtin_cpu_supports("avx512f")) {
+    return size == 32 ? accumulate_with_avx512<T, 32> : accumulate_with_avx512<T, 16>;
+  }
+  return size == 32 ? accumulate<T, 32, 4, 16> : accumulate<T, 16, 4, 16>;
 }
 
 struct Shape {
@@ -111,11 +122,11 @@ struct Shape {
 /// A tile's rows come in fours. Several tiles, or blocks, take one group of lanes each.
 Product mfma_product(Statement& statement, const Shape& shape) {
   const int size = shape.size, groups = kMaxLanes / size;
-  const int blocks = statement.operand(0).count * groups / size, k_groups = groups / blocks;
+  const int blocks = statement.operand(0).count * groups / size;
   // With cbsz, each set of neighbouring blocks uses the A of one of them.
   const int sharing = 1 << statement.take_number("cbsz").value_or(0);
   const int shared = statement.take_number("abid").value_or(0);
-  Product product{.elements = shape.k / k_groups, .k_groups = k_groups};
+  Product product{.k = shape.k, .step = size * blocks};
   for (int block = 0; block < blocks; ++block) {
     for (int m = 0; m < size; ++m) {
       const int four = (block * size + m) / 4, a_block = block / sharing * sharing + shared;
@@ -129,7 +140,7 @@ Product mfma_product(Statement& statement, const Shape& shape) {
 Product wmma_product(Statement& statement, const Shape& shape) {
   if (statement.context.lanes != 32) fault("WMMA in a wave of 64 is not modelled.");
   const bool mirrored = statement.context.arch.isa.mirrored_wmma;
-  Product product{.elements = mirrored ? shape.k : shape.k / 2, .k_groups = mirrored ? 1 : 2};
+  Product product{.k = shape.k, .step = mirrored ? 32 : 16};
   for (int m = 0; m < 16; ++m) {
     product.rows.push_back(
         {u8(mirrored ? m / 2 : m % 8), u8(16 * (mirrored ? m % 2 : m / 8)), u8(m), 0});
@@ -152,7 +163,7 @@ Action bind_matrix(Statement& statement, const Shape& shape, const Product& prod
   const InputType a_type = input_type(shape.a_type, arch), b_type = input_type(shape.b_type, arch);
   const Operand d = statement.operand(0), a = statement.operand(1), b = statement.operand(2),
                 c = statement.operand(3);
-  const int registers = product.elements * a_type.bits / 32;
+  const int registers = product.k * product.step * a_type.bits / 32 / statement.context.lanes;
   if (a.count != registers || b.count != registers)
     fault("unknown form of `%s`.", statement.mnemonic.c_str());
   const u32 constant = constant_bits(c, kTypeOf<u32>);
@@ -160,9 +171,9 @@ Action bind_matrix(Statement& statement, const Shape& shape, const Product& prod
       shape.integer ? accumulator<u32>(shape.size) : accumulator<f32>(shape.size);
   return [=, mirrored = arch.isa.mirrored_wmma](Wave& wave) {
     if (mirrored) require_mirrored(wave, a), require_mirrored(wave, b);
-    Row a_elements[kMaxElements], b_elements[kMaxElements];
-    a_type.unpack(&wave.vgprs[a.index], product.elements, a_elements, wave.lanes);
-    b_type.unpack(&wave.vgprs[b.index], product.elements, b_elements, wave.lanes);
+    alignas(Row) u32 a_elements[kMaxElements * kMaxLanes], b_elements[kMaxElements * kMaxLanes];
+    a_type.unpack(&wave.vgprs[a.index], registers, a_elements, wave.lanes);
+    b_type.unpack(&wave.vgprs[b.index], registers, b_elements, wave.lanes);
     Row* sums = &wave.vgprs[d.index];
     if (c.kind != Operand::Kind::vector) {
       for (Row& row : std::span(sums, d.count)) std::ranges::fill(row.lane, constant);
