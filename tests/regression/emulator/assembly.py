@@ -60,7 +60,7 @@ def lanes_of(arch):
     return parse_arch(arch).family.wave_size
 
 
-def launch(arch, body, data, threads=None, spare=0):
+def launch(arch, body, data, threads=None, spare=0, **variables):
     """Return the run, and the data afterwards. Their address is in s[2:3], and v0 is the thread."""
     lanes = lanes_of(arch)
     directive = ".amdhsa_wavefront_size32 1" if lanes == 32 else ".amdhsa_accum_offset 128"
@@ -74,7 +74,9 @@ def launch(arch, body, data, threads=None, spare=0):
         llvm("clang++", *target, "-nogpulib", "-c", text, "-o", f"{code}.o")
         llvm("ld.lld", "-shared", f"{code}.o", "-o", code)
         data.tofile(memory)
-        run = emulated.run(arch, _LAUNCHER, code, str(threads or lanes), memory, str(spare))
+        run = emulated.run(
+            arch, _LAUNCHER, code, str(threads or lanes), memory, str(spare), **variables
+        )
         return run, np.fromfile(memory, data.dtype).reshape(data.shape)
 
 

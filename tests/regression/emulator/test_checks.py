@@ -155,10 +155,17 @@ def test_a_fault_stops_the_run(arch, old, new, message):
 
 def test_the_message_names_the_instruction_the_wave_and_the_kernel():
     result, _ = run("gfx942", LOAD, f"{LOAD} offset:4")
-    _, instruction, wave, kernel = (" ".join(line.split()) for line in result.stderr.splitlines())
+    *_, instruction, wave, kernel = (" ".join(line.split()) for line in result.stderr.splitlines())
     assert instruction.startswith(f"instruction {LOAD} offset:4 (at 0x")
     assert wave == "wave 1 of workgroup (0, 0, 0), on an emulated gfx942"
     assert kernel == "kernel main"
+
+
+def test_new_memory_can_count_as_zeros():
+    body = CDNA.replace(LOAD, f"{LOAD} offset:4")
+    result, data = launch("gfx942", body, DATA, 128, UNWRITTEN_BYTES, CKB_EMULATOR_ZERO_MEMORY="1")
+    assert result.status == 0
+    assert list(data) == list(np.roll([*DATA[1:], 0], 64))
 
 
 def test_a_block_that_the_kernel_does_not_allow_is_refused():

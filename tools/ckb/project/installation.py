@@ -1,11 +1,12 @@
 """What is installed beside this package: ckb's Bazel module, and the tools in the user cache."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ckb.errors import CkbError
 from ckb_setup import bazel, cleaning, cli, conda, pypi
+from ckb_setup.cache import Component
 from ckb_setup.ck import CK
 from ckb_setup.process import SetupError
 
@@ -28,9 +29,10 @@ def pinned_ck() -> Path:
         return CK.install()
 
 
-def clean_cache(*, keep_tools: bool = False) -> int:
+def clean_cache(*, keep_tools: bool = False, more_tools: Iterable[Component] = ()) -> int:
     """Empty the user cache, or keep this version's tools. Return how many bytes that frees."""
     tools = [bazel.component(Path.cwd()), conda.RATTLER, pypi.PIP, *cli.COMPONENTS.values()]
+    tools += more_tools
     try:
         return cleaning.clean([tool.path for tool in tools] if keep_tools else [])
     except SetupError as error:

@@ -83,6 +83,16 @@ hipError_t hipRuntimeGetVersion(int* version) {
 
 hipError_t hipDriverGetVersion(int* version) { return hipRuntimeGetVersion(version); }
 
+hipError_t hipDeviceTotalMem(size_t* bytes, hipDevice_t device) {
+  *bytes = memory_capacity();
+  return check_device(device);
+}
+
+hipError_t hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
+  *least = *greatest = 0;
+  return check_device(0);
+}
+
 hipError_t hipDeviceGetName(char* name, int length, hipDevice_t device) {
   if (const hipError_t status = check_device(device)) return status;
   std::snprintf(name, length, "ckb emulator (emulated %s)", current_arch()->target_id.c_str());

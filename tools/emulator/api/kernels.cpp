@@ -157,6 +157,18 @@ hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFu
   return occupancy(blocks, function, threads, lds_bytes);
 }
 
+hipError_t hipOccupancyMaxPotentialBlockSize(int* blocks, int* threads, const void* stub,
+                                             size_t lds_bytes, int limit) {
+  hipFuncAttributes kernel;
+  hipDeviceProp_t device;
+  if (const hipError_t status = hipFuncGetAttributes(&kernel, stub)) return status;
+  if (const hipError_t status = hipGetDeviceProperties(&device, 0)) return status;
+  *threads = std::min(kernel.maxThreadsPerBlock, limit > 0 ? limit : kMaxBlockSize);
+  const hipError_t status = occupancy(blocks, function_of(stub), *threads, lds_bytes);
+  *blocks *= device.multiProcessorCount;
+  return status;
+}
+
 hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* stub) {
   return with_kernel(function_of(stub), [&](CodeObject& code, const Kernel& kernel) {
     *attributes = {};

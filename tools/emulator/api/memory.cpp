@@ -54,6 +54,16 @@ hipError_t hipMallocManaged(void** data, size_t bytes, unsigned) {
   return allocate(data, bytes, true);
 }
 
+hipError_t hipMallocPitch(void** data, size_t* pitch, size_t width, size_t height) {
+  constexpr size_t kAlignment = 256;
+  *pitch = (width + kAlignment - 1) / kAlignment * kAlignment;
+  return hipMalloc(data, *pitch * height);
+}
+
+// These are hints.
+hipError_t hipMemAdvise(const void*, size_t, hipMemoryAdvise, int) { return hipSuccess; }
+hipError_t hipMemPrefetchAsync(const void*, size_t, int, hipStream_t) { return hipSuccess; }
+
 hipError_t hipFree(void* data) {
   if (data == nullptr) return hipSuccess;
   return on_device([&] { return memory().remove(data) ? hipSuccess : fail(hipErrorInvalidValue); });

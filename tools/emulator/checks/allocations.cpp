@@ -80,8 +80,10 @@ const Allocation& Allocations::require(u64 address, u64 bytes) {
 
 void Allocations::refuse_unwritten(const Allocation& allocation, u64 address) {
   while (allocation.is_written(address, 1)) ++address;
-  fault("it reads offset %lu of an allocation of %lu bytes, which was never written.",
-        address - allocation.start(), allocation.size());
+  fault(
+      "it reads offset %lu of an allocation of %lu bytes, which was never written.\n"
+      "  For a program that never fills its inputs, `ckb emulate` has --zero-memory.",
+      address - allocation.start(), allocation.size());
 }
 
 u64 Allocations::total_size() const {

@@ -3,6 +3,7 @@
 import click
 from rich.filesize import decimal
 
+from ckb import emulator
 from ckb.project import clean_cache
 from ckb_setup.cache import cache_dir
 
@@ -14,4 +15,5 @@ def clean(keep_tools: bool) -> None:
 
     Packages lie in the cache too, so first copy those that you want to keep.
     """
-    click.echo(f"Freed {decimal(clean_cache(keep_tools=keep_tools))} in {cache_dir()}.")
+    freed = clean_cache(keep_tools=keep_tools, more_tools=[emulator.component()])
+    click.echo(f"Freed {decimal(freed)} in {cache_dir()}.")
