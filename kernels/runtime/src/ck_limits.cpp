@@ -39,6 +39,13 @@ bool shares_strides(const Operand& operand, const OperandView& view) {
                      });
 }
 
+/// Backward-weight WMMA decides by the GEMM's M, and not by its K, whether it needs its main loop.
+bool skips_main_loop(const Tiling& tiling, const Convolution& conv) {
+  const std::int64_t channels = conv.output.lengths[2];
+  const std::int64_t pixels = conv.output.element_count() / conv.output.lengths[0] / channels;
+  return pixels > tiling.k && (channels + tiling.m - 1) / tiling.m * tiling.m < 2 * tiling.k;
+}
+
 std::string exceeded_device_op_limit(const index::Record& record, const Convolution& conv) {
   const Signature& signature = *record.signature;
   const std::string_view kind = record.kind;
@@ -65,6 +72,10 @@ std::string exceeded_device_op_limit(const index::Record& record, const Convolut
   if (signature.direction == Direction::backward_weight && kind == "dl" &&
       conv.input.lengths[2] % record.tiling.b_vector != 0) {
     return "C is no multiple of the width of the input's loads, against which CK tests K";
+  }
+  if (signature.direction == Direction::backward_weight && kind == "wmma" &&
+      skips_main_loop(record.tiling, conv)) {
+    return "K fills less than two steps of the main loop, so CK would take only one";
   }
   return "";
 }

@@ -69,7 +69,7 @@ class Designer {
     const int64_t m = tiling_.m, n = tiling_.n, k = tiling_.k;
     for (const int whole : {0b000, 0b001, 0b010, 0b100, 0b011, 0b101, 0b110, 0b111}) {
       for (const int64_t steps : {2, 3, 4, 9, 10}) {
-        const Gemm gemm{{m + 1, whole & 0b100 ? m : 1},
+        const Gemm gemm{{rows() + 1, whole & 0b100 ? m : 1},
                         {n + 1, whole & 0b010 ? n : 1},
                         {steps * k + 1, whole & 0b001 ? k : 1}};
         for (const Sizes& image : {Sizes{3, 5, 7}, Sizes{2, 4, 16}}) {
@@ -82,7 +82,7 @@ class Designer {
 
   /// One full tile, and so many steps of the main loop.
   std::optional<Problem> filling(int64_t steps) const {
-    const Gemm gemm{{tiling_.m}, {tiling_.n}, {steps * tiling_.k}};
+    const Gemm gemm{{rows(), tiling_.m}, {tiling_.n}, {steps * tiling_.k}};
     const bool sums_pixels = signature_.direction == Direction::backward_weight;
     const Sizes row{1, 1, sums_pixels ? tiling_.k : tiling_.m};
     if (const auto found = supported(gemm, kPoint, row, 1)) return found;
@@ -92,6 +92,13 @@ class Designer {
   }
 
  private:
+  /// Backward-weight WMMA runs its main loop only with twice as many rows as a step is deep.
+  int64_t rows() const {
+    const bool by_rows =
+        instance_.kind() == "wmma" && signature_.direction == Direction::backward_weight;
+    return by_rows ? std::max(tiling_.m, 2 * tiling_.k) : tiling_.m;
+  }
+
   std::optional<Problem> supported(const Gemm& gemm, const Window& window, const Sizes& image,
                                    int64_t groups) const {
     Problem problem = design(gemm, window, image);

@@ -121,6 +121,7 @@ EVERYWHERE = [
         {f"{PIPELINE}.pipeline_version": "v3", f"{PIPELINE}.scheduler": "interwave"},
         "scheduler",
     ),
+    ("pipeline", "bwd_weight_wmma", {"algorithm.pipeline_version": "v2"}, "pipeline_version"),
     *(
         ("precision", sample, {SHUFFLE: narrower}, "shuffle_type")
         for sample in ("fwd_xdl", "fwd_wmma", "bwd_data_xdl", "bwd_weight_explicit_gemm")

@@ -21,10 +21,29 @@ def test_backward_weight_wmma_pads_channels_only_by_default(specialization, chan
     instance = edited(SAMPLES["bwd_weight_wmma"], {"specialization": specialization})
     window = dict.fromkeys(("filter", "strides", "dilations"), (1, 1, 1)) | {"pads": (0, 0, 0)}
     shape = Shape(
-        groups=1, batch=2, input_channels=channels, output_channels=16, image=(4, 4, 4), **window
+        groups=1, batch=2, input_channels=channels, output_channels=64, image=(4, 4, 4), **window
     )
 
     assert [each.rule for each in refusals(instance, shape, parse_arch("gfx1100"))] == rules
+
+
+@pytest.mark.parametrize(
+    ("channels", "pixels", "messages"),
+    [
+        (48, 33, ["K is 48, but must be over 48, or CK sums only the first 32 pixels."]),
+        (48, 32, []),
+        (52, 33, []),
+    ],
+)
+def test_backward_weight_wmma_must_not_skip_its_main_loop(channels, pixels, messages):
+    window = dict.fromkeys(("image", "filter", "strides", "dilations"), (1, 1, 1))
+    shape = Shape(
+        groups=1, batch=pixels, input_channels=8, output_channels=channels, pads=(0, 0, 0), **window
+    )
+
+    found = refusals(SAMPLES["bwd_weight_wmma"], shape, parse_arch("gfx1100"))
+
+    assert [each.message for each in found] == messages
 
 
 def square(batch, c, k, side, taps=1, pad=0, stride=1):

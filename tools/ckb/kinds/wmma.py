@@ -126,6 +126,17 @@ def _main_loop(_: Instance, algorithm: Wmma) -> Iterator[Violation]:
         yield violation("pipeline", "algorithm.loop_scheduler", message, "Use default.")
 
 
+def _single_steps(_: Instance, algorithm: Wmma) -> Iterator[Violation]:
+    """`supports` knows when the plain loop is skipped in error, but not the others."""
+    for name, plain in (
+        ("num_gemm_k_prefetch_stages", 1),
+        ("pipeline_version", PipelineVersion.V1),
+    ):
+        if getattr(algorithm, name) != plain:
+            message = "In backward weight, CK would often skip a loop that takes two steps at once."
+            yield violation("pipeline", f"algorithm.{name}", message, f"Use {plain}.")
+
+
 def _arch(instance: Instance, algorithm: Wmma, family: Family) -> Iterator[Violation]:
     if family.matrix_unit is None:
         yield mfma.no_matrix_unit(family)
@@ -222,6 +233,7 @@ BACKWARD_WEIGHT = Kind(
         takes.USUAL_SPECIALIZATIONS,
         takes.plain_weight,
         _tiling_rule(1, 1),
+        _single_steps,
         *_RULES,
     ),
     arch_rules=(_arch,),

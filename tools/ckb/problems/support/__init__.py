@@ -52,7 +52,7 @@ _OWN_CHECKS: Mapping[tuple[Direction, str], tuple[Check, ...]] = {
     (_WEIGHT, "dl"): (*_CK, vectors.along_output_channels, _ONE_GEMM),
     (_FORWARD, "wmma"): (*_PLAIN, _ONE_GEMM),
     (_DATA, "wmma"): (*_PLAIN, _ONE_GEMM),
-    (_WEIGHT, "wmma"): (*_PLAIN, _ONE_GEMM, gemms.wmma_pointwise),
+    (_WEIGHT, "wmma"): (*_PLAIN, _ONE_GEMM, gemms.wmma_pointwise, gemms.wmma_main_loop),
     **{
         (each, "tile"): (filters.specialization, vectors.along_channels, tile.limits)
         for each in Direction

@@ -55,6 +55,12 @@ def wmma_pointwise(case: Case) -> Iterator[Demand]:
         yield from _of_gemms(case, pieces.whole, *_unpadded(case, "mn"))
 
 
+def wmma_main_loop(case: Case) -> Iterator[Demand]:
+    """The backward-weight wmma kind decides by M, and not by K, whether it needs its main loop."""
+    tile = case.algorithm.thread_block.tile_size
+    return _of_gemms(case, pieces.whole, given(_loops_by_m, tile.m, tile.k))
+
+
 def pipelined_forward(case: Case) -> Iterator[Demand]:
     """CK measures the padded matrices, as if the input had been unfolded in memory."""
     tile, padded = case.algorithm.thread_block.tile_size, case.algorithm.gemm_specialization.padded
@@ -144,6 +150,15 @@ def _divides(axis: str, side: int, gemm: Gemm) -> list[Refusal]:
 def _whole_dl_steps(depth: int, k1: int, padding: int, gemm: Gemm) -> Iterator[Refusal]:
     if _round_up(gemm.k, padding) // k1 % (depth // k1):
         yield from multiple("tile", "The GEMM's K", gemm.k, depth, "the tile's")
+
+
+def _loops_by_m(rows: int, depth: int, gemm: Gemm) -> Iterator[Refusal]:
+    if gemm.k > depth and _round_up(gemm.m, rows) < 2 * depth:
+        yield Refusal(
+            "pipeline",
+            f"K is {gemm.m}, but must be over {_round_up(2 * depth, rows) - rows}, or CK sums only "
+            f"the first {depth} pixels.",
+        )
 
 
 def _paired_steps(case: Case) -> Iterator[Judge]:
