@@ -101,16 +101,6 @@ hipError_t launch(hipFunction_t function, dim3 grid, dim3 block, size_t lds_byte
   });
 }
 
-/// By LDS and threads alone.
-hipError_t occupancy(int* blocks, hipFunction_t function, int threads, size_t lds_bytes) {
-  return with_kernel(function, [&](CodeObject& code, const Kernel& kernel) {
-    const size_t needed = std::max<size_t>(kernel.descriptor.lds_bytes + lds_bytes, 1);
-    *blocks =
-        std::min<size_t>(code.arch().lds_bytes / needed, kMaxBlockSize / std::max(threads, 1));
-    return hipSuccess;
-  });
-}
-
 }  // namespace
 
 hipError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t lds_bytes, hipStream_t stream) {
@@ -147,26 +137,25 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
                 {arguments, extra});
 }
 
-hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* stub, int threads,
-                                                        size_t lds_bytes) {
-  return occupancy(blocks, function_of(stub), threads, lds_bytes);
+// Occupancy is not modelled: a compute unit takes one workgroup of any kernel.
+
+hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int, size_t) {
+  *blocks = 1;
+  return hipSuccess;
 }
 
-hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFunction_t function,
-                                                              int threads, size_t lds_bytes) {
-  return occupancy(blocks, function, threads, lds_bytes);
+hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFunction_t, int,
+                                                              size_t) {
+  *blocks = 1;
+  return hipSuccess;
 }
 
-hipError_t hipOccupancyMaxPotentialBlockSize(int* blocks, int* threads, const void* stub,
-                                             size_t lds_bytes, int limit) {
+hipError_t hipOccupancyMaxPotentialBlockSize(int* blocks, int* threads, const void* stub, size_t,
+                                             int limit) {
   hipFuncAttributes kernel;
-  hipDeviceProp_t device;
   if (const hipError_t status = hipFuncGetAttributes(&kernel, stub)) return status;
-  if (const hipError_t status = hipGetDeviceProperties(&device, 0)) return status;
   *threads = std::min(kernel.maxThreadsPerBlock, limit > 0 ? limit : kMaxBlockSize);
-  const hipError_t status = occupancy(blocks, function_of(stub), *threads, lds_bytes);
-  *blocks *= device.multiProcessorCount;
-  return status;
+  return hipDeviceGetAttribute(blocks, hipDeviceAttributeMultiprocessorCount, 0);
 }
 
 hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* stub) {
