@@ -23,6 +23,8 @@ double largest_sum(const Signature& signature) {
   return (result.type == DataType::int8 ? 127 : 256) / (fused ? 4 : 1);
 }
 
+bool takes_a_root(const Operand& operand) { return operand.op == Elementwise::bias_bnorm_clamp; }
+
 double products_in_a_sum(const testing::Scenario& scenario) {
   const Direction direction = scenario.signature.direction;
   const Convolution conv = resolve(scenario.signature, {scenario.problem});
@@ -46,20 +48,22 @@ void fill_with_whole_numbers(testing::Scenario& scenario, std::uint32_t seed) {
   const double deviation = largest_sum(scenario.signature) / kDeviations;
   const double density =
       std::sqrt(std::min(deviation * deviation / products_in_a_sum(scenario), 0.75));
-  testing::HostOperand& result = result_of(scenario.signature.direction, scenario);
-  for (testing::HostOperand* operand : {&scenario.input, &scenario.weight, &scenario.output}) {
-    if (operand == &result && !is_exact(scenario.signature)) continue;
-    if (operand != &result) fill(operand->tensor, density);
-    for (testing::HostTensor& each : operand->auxiliaries) {
-      fill(each, operand == &result ? 0.75 : density);
-    }
-  }
+  const Signature& signature = scenario.signature;
+  const auto refill = [&](const Operand& operand, testing::HostOperand& host) {
+    const bool is_result = &operand == &result_of(signature.direction, signature);
+    if (!is_result) fill(host.tensor, density);
+    if (takes_a_root(operand)) return;
+    for (testing::HostTensor& each : host.auxiliaries) fill(each, is_result ? 0.75 : density);
+  };
+  refill(signature.input, scenario.input);
+  refill(signature.weight, scenario.weight);
+  refill(signature.output, scenario.output);
 }
 
 bool is_exact(const Signature& signature) {
   const Operand& result = result_of(signature.direction, signature);
-  return result.op != Elementwise::bias_bnorm_clamp &&
-         !(is_fp8(result.type) && result.auxiliary_count() > 0);
+  return !takes_a_root(signature.input) && !takes_a_root(signature.weight) &&
+         !takes_a_root(signature.output) && !(is_fp8(result.type) && result.auxiliary_count() > 0);
 }
 
 }  // namespace ckb::self_test

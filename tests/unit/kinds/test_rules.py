@@ -15,6 +15,9 @@ GEMM, PIPELINE = "algorithm.gridwise_gemm", "algorithm.block_gemm_pipeline"
 A, C = "algorithm.transfer.a", "algorithm.transfer.c"
 TYPE, OUTPUT = "signature.data_type", "signature.output"
 SHUFFLE = "algorithm.shuffle_type"
+DIRECT = {"algorithm.direct_load": True} | {
+    f"algorithm.transfer.{each}.lds_transfer.src_scalar_per_vector": 8 for each in "ab"
+}
 UNPADDED = {f"{A}.lds_transfer.lds_padding": False}
 
 
@@ -85,8 +88,21 @@ EVERYWHERE = [
     (
         "direct-load",
         "fwd_xdl_v3",
-        {"algorithm.direct_load": True, f"{PIPELINE}.pipeline_version": "v2"},
+        DIRECT | {f"{PIPELINE}.pipeline_version": "v2"},
         "block_gemm_pipeline",
+    ),
+    (
+        "direct-load",
+        "fwd_xdl_v3",
+        DIRECT | {f"{A}.lds_transfer.src_scalar_per_vector": 4},
+        "vector",
+    ),
+    ("direct-load", "fwd_xdl_v3", DIRECT | {f"{A}.block_transfer.k0": 2}, "a.block_transfer"),
+    (
+        "direct-load",
+        "fwd_xdl_v3",
+        DIRECT | {f"{A}.thread_cluster_arrange_order": [0, 1, 2]},
+        "a.block_transfer",
     ),
     ("direction", "fwd_dl", {"signature.direction": "backward_data"}, "kind"),
     ("fused-operation", "bwd_weight_xdl", {"signature.weight.operation": "scale"}, "operation"),
@@ -134,6 +150,13 @@ EVERYWHERE = [
     ("thread-tile", "fwd_dl", {"algorithm.thread_config.m1_per_thread": 2}, "tile_size.m"),
     ("tile-coverage", "fwd_xdl", {f"{A}.block_transfer.k0": 3}, "k0"),
     ("tile-coverage", "fwd_xdl", {f"{C}.thread_cluster_dims": [2, 8, 1, 4]}, "cluster_dims"),
+    ("tile-depth", "fwd_wmma", {"algorithm.gemm_specialization": "mn_padding"}, "specialization"),
+    (
+        "tile-depth",
+        "fwd_dl",
+        dl_copy("a") | {"algorithm.gemm_specialization": "default"},
+        "specialization",
+    ),
     ("tile-depth", "fwd_xdl", {f"{TILE}.k": 36}, "tile_size.k"),
     (
         "transposed-vector",
@@ -159,7 +182,7 @@ BY_ARCH = [
         "gfx1100",
         "gfx1201",
     ),
-    ("direct-load", "fwd_xdl_v3", {"algorithm.direct_load": True}, "gfx942", "gfx950"),
+    ("direct-load", "fwd_xdl_v3", DIRECT, "gfx942", "gfx950"),
     ("fp8", "fwd_xdl", {TYPE: "fp8"}, "gfx1100", "gfx1200"),
     ("instruction", "fwd_wmma", {}, "gfx942", "gfx1100"),
     ("instruction", "fwd_xdl", {TYPE: "fp32"}, "gfx1201", "gfx908"),

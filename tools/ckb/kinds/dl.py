@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile
-from math import prod
+from math import lcm, prod
 from typing import Literal
 
 from ckb.kinds.base import columns as c
@@ -10,6 +10,7 @@ from ckb.kinds.base.kind import Cost, Kind, Violation, violation
 from ckb.kinds.base.parameters import Accumulator, K0PerBlock, field, usual_accumulator
 from ckb.kinds.base.syntax import DEVICE, SEQUENCE
 from ckb.kinds.base.template import Template
+from ckb.kinds.base.widths import widths
 from ckb.kinds.rules import functors, mfma, numbers
 from ckb.kinds.rules import signature as takes
 from ckb.kinds.rules.numbers import by, either
@@ -301,6 +302,15 @@ def _result_transfer(_: Instance, algorithm: Dl) -> Iterator[Violation]:
     yield from numbers.vector_width(f"{path}.dst_scalar_per_vector", width, run)
 
 
+def _whole_depth(instance: Instance, algorithm: Dl) -> Iterator[Violation]:
+    """Forward pads K only to a multiple of K0."""
+    k1, (a, b, _) = algorithm.thread_config.k1, widths(instance)
+    k0 = max(algorithm.thread_block.tile_size.k // k1, 1)
+    padding = k0 if "k" in algorithm.gemm_specialization.padded else 1
+    remedy = f"Load {k1} elements at once, or pad K in a tile whose K0 is a multiple of {k1}."
+    return numbers.unpadded_depth(k1, k1 if lcm(a, b) % k1 == 0 else padding, remedy)
+
+
 def _lds(instance: Instance, algorithm: Dl, family: Family) -> Iterator[Violation]:
     tile, size = algorithm.thread_block.tile_size, instance.signature.gemm.a.data_type.bytes
     return numbers.lds_capacity(2 * tile.k * (tile.m + tile.n) * size, family)
@@ -335,7 +345,12 @@ FORWARD = Kind(
     ),
     matrix_unit=None,
     cost=Cost(12, 160),
-    rules=(takes.layouts(takes.CHANNELS_LAST), takes.auxiliary_layouts(bias=True), *_RULES),
+    rules=(
+        takes.layouts(takes.CHANNELS_LAST),
+        takes.auxiliary_layouts(bias=True),
+        *_RULES,
+        _whole_depth,
+    ),
     arch_rules=(_lds,),
 )
 

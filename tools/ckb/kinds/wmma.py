@@ -1,7 +1,7 @@
 """The ops for the WMMA instructions of gfx11 and gfx12, in all three directions."""
 
 from collections.abc import Iterator
-from math import prod
+from math import lcm, prod
 from typing import Literal
 
 from ckb.kinds.base import columns as c
@@ -11,6 +11,7 @@ from ckb.kinds.base.kind import Cost, Kind, Rule, Violation, violation
 from ckb.kinds.base.parameters import Fixed, K0PerBlock, field, usual_accumulator
 from ckb.kinds.base.syntax import DEVICE, FLAG
 from ckb.kinds.base.template import Template
+from ckb.kinds.base.widths import widths
 from ckb.kinds.rules import functors, matrix, mfma, numbers, pipeline
 from ckb.kinds.rules import signature as takes
 from ckb.kinds.rules.matrix import Tiling
@@ -126,6 +127,12 @@ def _main_loop(_: Instance, algorithm: Wmma) -> Iterator[Violation]:
         yield violation("pipeline", "algorithm.loop_scheduler", message, "Use default.")
 
 
+def _whole_depth(instance: Instance, algorithm: Wmma) -> Iterator[Violation]:
+    if "k" not in algorithm.gemm_specialization.padded:
+        k1, (a, b, _) = algorithm.gridwise_gemm.k1, widths(instance)
+        yield from numbers.unpadded_depth(k1, lcm(a, b), f"Pad K, or load {k1} elements at once.")
+
+
 def _single_steps(_: Instance, algorithm: Wmma) -> Iterator[Violation]:
     """`supports` knows when the plain loop is skipped in error, but not the others."""
     for name, plain in (
@@ -182,6 +189,7 @@ FORWARD = Kind(
         takes.USUAL_SPECIALIZATIONS,
         takes.auxiliary_layouts(bias=True),
         _tiling_rule(2, 2),
+        _whole_depth,
         *_RULES,
     ),
     arch_rules=(_arch,),

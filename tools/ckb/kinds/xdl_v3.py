@@ -38,15 +38,33 @@ def _direct_load(instance: Instance, algorithm: XdlV3) -> Iterator[Violation]:
     for name, operand in zip("ab", instance.signature.gemm, strict=False):
         width = getattr(algorithm.transfer, name).lds_transfer.src_scalar_per_vector
         size = operand.data_type.bytes
-        # CK turns a load of 8 bytes into two of 4.
-        if width * size not in (4, 8, 12, 16):
+        # CK turns a load of 8 bytes into two of 4, which overlap in LDS.
+        if width * size not in (4, 16):
             yield violation(
                 "direct-load",
                 f"algorithm.transfer.{name}.lds_transfer.src_scalar_per_vector",
                 f"{width} {operand.data_type} elements are {width * size} bytes, but a direct load "
-                "takes 4, 8, 12 or 16.",
-                f"Use {either(each // size for each in (4, 8, 16))}.",
+                "takes 4 or 16.",
+                f"Use {either(each // size for each in (4, 16))}.",
             )
+        else:
+            yield from _lanes_in_order(name, algorithm)
+
+
+def _lanes_in_order(name: str, algorithm: XdlV3) -> Iterator[Violation]:
+    """Each lane's bytes land after those of the lane before, and LDS is M x K0 x K1."""
+    transfer, k1 = getattr(algorithm.transfer, name), getattr(algorithm.gridwise_gemm, f"{name}k1")
+    cluster, width = transfer.block_transfer, transfer.lds_transfer.src_scalar_per_vector
+    k0, lengths = algorithm.thread_block.tile_size.k // k1, (cluster.k0, cluster.m_n, cluster.k1)
+    spread = [dim for dim in (1, 0, 2) if lengths[dim] > 1]
+    order = [dim for dim in transfer.thread_cluster_arrange_order if dim in spread]
+    if (cluster.k0, cluster.k1 * width, order) != (k0, k1, spread):
+        yield violation(
+            "direct-load",
+            f"algorithm.transfer.{name}.block_transfer",
+            "A direct load fills LDS lane by lane, so neighbouring threads must copy whole rows.",
+            f"Use k0 = {k0}, k1 = {k1} / src_scalar_per_vector, and the arrange order [1, 0, 2].",
+        )
 
 
 def _direct_load_on(_: Instance, algorithm: XdlV3, family: Family) -> Iterator[Violation]:

@@ -90,6 +90,13 @@ def whole_vectors(depth: int, k1: int) -> Iterator[Violation]:
         )
 
 
+def unpadded_depth(k1: int, loaded: int, remedy: str) -> Iterator[Violation]:
+    """The GEMM's K is a multiple of `loaded`. CK tests only K / K1, rounded down."""
+    if loaded % k1:
+        message = f"Where K is no multiple of K1 = {k1}, CK would leave out the last products."
+        yield violation("tile-depth", "algorithm.gemm_specialization", message, remedy)
+
+
 def merged_groups(groups: int) -> Iterator[Violation]:
     """CK finds a merged group's weights with an XOR, which needs a power of two."""
     allowed = (1, 2, 4, 8, 16, 32, 64)
