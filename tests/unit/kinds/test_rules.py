@@ -122,6 +122,10 @@ EVERYWHERE = [
     ("launch-bounds", "fwd_xdl", {BLOCK: 512, f"{TILE}.m": 128}, "block_size"),
     ("layout", "fwd_xdl", {"signature.input.layout": "NDHWGC"}, "input.layout"),
     ("layout", "fwd_dl", layouts("NGCHW GKYXC NGKHW"), "input.layout"),
+    *(
+        ("lds-layout", sample, {f"{TILE}.m": 16 * n, f"{GEMM}.m_xdl_per_wave": n}, "m_n")
+        for sample, n in (("bwd_weight_xdl", 3), ("bwd_weight_multi_d", 8))
+    ),
     ("merged-groups", "fwd_xdl", {"algorithm.num_groups_to_merge": 3}, "num_groups_to_merge"),
     ("operation-types", "fwd_xdl", {f"{OUTPUT}.operation": "conv_scale"}, "output.operation"),
     (

@@ -155,6 +155,19 @@ def _check_atomic_width(written: DataType, tiling: Tiling) -> Iterator[Violation
         )
 
 
+def _check_run_between_pads(side: Side, rows: int) -> Iterator[Violation]:
+    """CK adds the padding to where a thread starts, but not as the thread moves on."""
+    run, uneven = divmod(side.length, side.transfer.block_transfer.m_n)
+    if not uneven and rows % run:
+        yield violation(
+            "lds-layout",
+            f"{side.path}.block_transfer.m_n",
+            f"A thread copies {run} vectors, but LDS is padded after every {rows}, and CK would "
+            "store across the padding.",
+            f"Use so many threads that each copies a divisor of {rows}, or turn lds_padding off.",
+        )
+
+
 class SplitKGemmRules(XdlGemmRules):
     """The classic backward-weight GEMM: always atomic, with LDS padded once a bank row."""
 
@@ -175,6 +188,8 @@ class SplitKGemmRules(XdlGemmRules):
                     f"{side.k1} {stored} elements don't fill evenly.",
                     "Turn the padding off, or change K1.",
                 )
+            elif side.transfer.lds_transfer.lds_padding:
+                yield from _check_run_between_pads(side, rows)
 
     def check_on(
         self, instance: Instance, algorithm: XdlAlgorithm, family: Family
