@@ -8,7 +8,7 @@
 int main(int argc, char** argv) {
   using namespace ckb::testing;
   const ckb::Instance instance = ckb::find(argv[1]);
-  const ckb::Problem layer{.batch = 8,
+  const ckb::Problem layer{.batch = 4,
                            .input_channels = 128,
                            .output_channels = 128,
                            .image = {28, 28},

@@ -1,6 +1,7 @@
 """How many wave instructions the emulator runs in a second, with its checks. No GPU's speed."""
 
 import os
+from pathlib import Path
 from statistics import median
 
 from tests.support import emulated
@@ -24,6 +25,7 @@ def millions_a_second(arch, name, workload, cores):
 
 
 def main():
+    os.chdir(Path(__file__).parents[2])  # The runfiles.
     cores = sorted(os.sched_getaffinity(0))
     columns = {
         "self-test, 1 core": ((), cores[:1]),

@@ -25,6 +25,9 @@ _MESSAGE = {message}
 def ckb_targets(prefix = "", **_kwargs):
     invalid_catalog(name = prefix + "packages", catalog = _MESSAGE)
 
+def ckb_emulated_tests(name, **_kwargs):
+    invalid_catalog(name = name, catalog = _MESSAGE)
+
 def ckb_gpu_tests(name, libraries):
     invalid_catalog(name = name, catalog = _MESSAGE)
 """
