@@ -25,7 +25,7 @@ APT::Update::Error-Mode "any";
 """
 
 
-def unpacked(name, suite, *packages):
+def unpacked(name, suite, *packages, dependencies=True):
     """The root of a tree with the packages. It is kept in ckb's cache."""
 
     def fill(folder, state):
@@ -38,9 +38,12 @@ def unpacked(name, suite, *packages):
         (state / "sources.list").write_text("".join(f"{source} {each} main\n" for each in suites))
         apt = ("apt-get", "-c", state / "apt.conf")
         run(*apt, "update")
-        steps = run(*apt, "install", "--simulate", "--no-install-recommends", *packages)
-        chosen = re.findall(r"^Inst (\S+) \((\S+)", steps, re.MULTILINE)
-        run(*apt, "download", *map("=".join, chosen), cwd=state / "debs")
+        run(
+            *apt,
+            "download",
+            *(_closure(apt, packages) if dependencies else packages),
+            cwd=state / "debs",
+        )
         for archive in (state / "debs").iterdir():
             run("dpkg-deb", "--extract", archive, folder)
 
@@ -55,6 +58,11 @@ def launcher(root, *folders):
     """What goes before a program to run it on that tree's glibc and libraries, and `folders`."""
     path = os.pathsep.join(map(str, [*folders, libraries(root)]))
     return [libraries(root) / "ld-linux-x86-64.so.2", "--inhibit-cache", "--library-path", path]
+
+
+def _closure(apt, packages):
+    steps = run(*apt, "install", "--simulate", "--no-install-recommends", *packages)
+    return map("=".join, re.findall(r"^Inst (\S+) \((\S+)", steps, re.MULTILINE))
 
 
 def _mirror():

@@ -60,6 +60,32 @@ def mutation(instance, random):
     return edit(instance, random)
 
 
+def tuning(instance, random):
+    """One edit to the algorithm alone."""
+    return random.choice([_coupled, _number, _number, _choice, _order])(instance, random)
+
+
+def dl_vectors(instance, random):
+    """A tile in which each thread of a dl sample copies a block, and a way to copy one operand."""
+    lead = [1] * (instance.signature.direction == "backward_weight")
+    k0, k1 = random.choice([1, 2, 2, 3]), random.choice([1, 2, 2, 4])
+    piece, rank = [*lead, k0, 1, 2, k1], 4 + len(lead)
+    edit = {
+        "thread_block.tile_size": {"m": 32, "n": 32, "k": 4 * k0 * k1},
+        "thread_config": {"k1": k1, "m1_per_thread": 2, "n1_per_thread": 2, "k_per_thread": 1},
+        "transfer.a.thread_slice_lengths": piece,
+        "transfer.b.thread_slice_lengths": piece,
+    }
+    for operand in "ab":
+        edit[f"transfer.{operand}.src_access_order"] = [rank - 2, *range(rank - 2), rank - 1]
+    operand = f"transfer.{random.choice('ab')}"
+    for name in ("src_vector_tensor_lengths", "dst_vector_tensor_lengths"):
+        edit[f"{operand}.{name}"] = [random.choice([1, min(each, 2), each]) for each in piece]
+    for name in ("src_access_order", "src_vector_tensor_contiguous_dim_order"):
+        edit[f"{operand}.{name}"] = random.sample(range(rank), rank)
+    return {f"algorithm.{path}": value for path, value in edit.items()}
+
+
 def _leaves(branch, path="algorithm"):
     """Every value by its path. List items count from the end, which all ranks have in common."""
     if isinstance(branch, list) and not path.endswith("order"):

@@ -1,15 +1,19 @@
-"""The mutants of sample.jsonl, which draw.py writes."""
+"""The mutants of sample.jsonl, which draw.py writes. As a program, it writes their repository."""
 
 import json
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import batched
 from pathlib import Path
 
 from ckb.model.arch import parse_arch
 from ckb.validate import check_on
 from tests.support.samples import SAMPLES, edited
+from tests.wide.batches import Batch, write_repository
 
 SAMPLE = Path(__file__).with_name("sample.jsonl")
+_MOST_IN_A_BATCH = 12
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,8 @@ class Mutant:
     base: str
     arch: str
     edits: tuple[dict, ...] = ()
+    emulated: bool = False
+    """Whether it is built and run. One that is refused must then compute wrongly."""
 
     @cached_property
     def instance(self):
@@ -34,3 +40,19 @@ class Mutant:
 
 def read_sample():
     return [Mutant(**json.loads(line)) for line in SAMPLE.read_text().splitlines()]
+
+
+def batches():
+    groups = defaultdict(list)
+    for each in read_sample():
+        if each.emulated:
+            groups[each.base, each.arch, each.instance.signature.uses_fp8].append(each.instance)
+    return [
+        Batch(arch, instances)
+        for (_, arch, _), group in groups.items()
+        for instances in batched(group, _MOST_IN_A_BATCH)
+    ]
+
+
+if __name__ == "__main__":
+    write_repository(batches())

@@ -1,0 +1,41 @@
+"""Builds a drawn sample cheaply: each instance for one arch, and many algorithms in one compile."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from unittest.mock import patch
+
+from ckb.emit import render_repository, write_folder
+from ckb.model import Instance
+from ckb.model.arch import parse_archs
+from ckb.plan.policy import Verdict
+from ckb.plan.shards import Shard
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Instances of one kind that share a compile. Either all use FP8, or none."""
+
+    arch: str
+    instances: tuple[Instance, ...]
+
+
+def write_repository(batches):
+    """What `ckb generate` would write to the folder on the command line, but for its shards.
+
+    Validation has no say, so that a mutant which it refuses can be shown to compute wrongly.
+    """
+    pairs = {(each.name, batch.arch) for batch in batches for each in batch.instances}
+
+    def decide(instance, arch, _):
+        drawn = (instance.name, str(arch)) in pairs
+        return Verdict(drawn, drawn, "" if drawn else "It was drawn for another arch.")
+
+    shards = [Shard(batch.instances) for batch in batches]
+    instances = [each for batch in batches for each in batch.instances]
+    with (
+        patch("ckb.emit.repository.make_shards", return_value=shards),
+        patch("ckb.emit.arch_plan.decide", decide),
+    ):
+        files = render_repository(instances, parse_archs(sorted({arch for _, arch in pairs})))
+    write_folder(Path(sys.argv[1]), files)

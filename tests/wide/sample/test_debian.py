@@ -1,0 +1,48 @@
+"""Kernels of Debian's build of CK's library, on the emulator."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from ckb import emulator
+from ckb.kinds import KINDS, kind_of
+from ckb.model import Operation
+from tests.wide.sample import debian
+from tests.wide.sample.library import features, library
+from tests.wide.verdicts import verdict
+
+PAIRS = debian.draw(seed="1")
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return debian.build(PAIRS, os.environ["SELF_TEST"], tmp_path_factory.mktemp("debian"))
+
+
+def test_the_sample_has_every_feature_that_these_archs_have():
+    sampled = {each for each, _ in PAIRS}
+    assert len(sampled) == debian.SIZE
+    assert set().union(*map(features, sampled)) == set().union(*map(features, debian.candidates()))
+    assert set(map(kind_of, sampled)) == {each for each in KINDS if not each.native}
+    assert operations(sampled) == operations(library()) == set(Operation)
+
+
+def operations(instances):
+    return {operand.operation for each in instances for operand in each.signature.gemm}
+
+
+def test_debians_ops_have_the_tiles_of_the_instances_that_they_stand_for(program):
+    environment = os.environ | emulator.environment("gfx90a", library=emulator.library())
+    listing = subprocess.check_output([program, "--list"], env=environment, text=True)
+    for (each, _), line in zip(PAIRS, listing.splitlines(), strict=True):
+        block = each.algorithm.thread_block
+        tile = rf"\b{block.block_size}, (BlkTile: )?{block.tile_size.m}(, |x){block.tile_size.n}\D"
+        assert re.search(tile, line.split("\t")[2]), line
+
+
+@pytest.mark.parametrize(("instance", "arch"), PAIRS, ids=[each.name for each, _ in PAIRS])
+def test_it_computes_the_right_results(program, instance, arch):
+    found = verdict(program, instance, arch)
+    assert found.status == "passed", found.detail
