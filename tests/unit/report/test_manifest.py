@@ -85,6 +85,10 @@ def test_a_manifest_past_the_limit_is_refused_unread(tmp_path):
         ckb.read_manifest(tmp_path / "p.tar.gz")
 
 
+# A remote worker may have no gzip program.
+GZIP = "import gzip, shutil; shutil.copyfileobj(open(0, 'rb'), gzip.open(open(1, 'wb'), 'wb', 1))"
+
+
 @pytest.mark.parametrize(
     ("source", "words"),
     [
@@ -94,7 +98,7 @@ def test_a_manifest_past_the_limit_is_refused_unread(tmp_path):
         ("yes ''", "this is not JSON"),
         ("yes {", "stdin:2: this is not JSON"),
         ("yes {}", "stdin:2: this is not JSON"),
-        ("gzip -1 </dev/zero", "has no manifest.json"),
+        (f'"$0" -c "{GZIP}" </dev/zero 2>/dev/null', "has no manifest.json"),
         ("""echo '{"a": ['; yes 1,""", "does not fit in memory"),
     ],
 )
