@@ -9,8 +9,8 @@ from ckb.emit.arch_plan import ArchPlan
 from ckb.model.arch import parse_archs
 from ckb.plan.policy import Policy
 from ckb.plan.shards import DEFAULT_SHARD_SIZE, make_shards
-from ckb_actions.code_object import Kernel
 from ckb_actions.manifest import make_manifest
+from ckb_actions.schema import Kernel
 
 _VERSIONS = {"toolchain": {"clang": "21.1.8"}, "ck": {"version": "1.2.0", "pins": []}}
 

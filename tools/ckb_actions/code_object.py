@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,36 +9,11 @@ import msgpack
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import NoteSection, SymbolTableSection
 
+from ckb_actions.schema import Kernel
+
 _NT_AMDGPU_METADATA = 32
 _FUNCTION = re.compile(r"^<(.+)>:\n((?:\t.*\n)*)", re.MULTILINE)
 _STORE = re.compile(r"^\t(?:buffer|global|flat)_(?:store|atomic)", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Kernel:
-    """One kernel. CK compiles its body away, without a word, on an arch that it doesn't suit."""
-
-    name: str
-    empty: bool
-    """Whether it writes nothing to global memory, and so can have no effect."""
-    size_bytes: int
-    mfma_instructions: int
-    wmma_instructions: int
-    vgprs: int
-    agprs: int
-    sgprs: int
-    vgpr_spills: int
-    sgpr_spills: int
-    lds_bytes: int
-    scratch_bytes: int
-    wave_size: int
-    max_block_size: int
-    argument_sizes: tuple[int, ...]
-
-    def is_real(self, matrix_unit: str | None) -> bool:
-        """Whether it does work, on the matrix unit if one is named."""
-        counts = {"mfma": self.mfma_instructions, "wmma": self.wmma_instructions}
-        return not self.empty and (matrix_unit is None or counts.get(matrix_unit, 0) > 0)
 
 
 def read_target(path: Path) -> str:

@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from ckb_actions import command_line
+from ckb_actions.schema import Plan
 from ckb_actions.templating import render
 
 
-def index_source(plans: Iterable[dict[str, Any]], shard: str | None = None) -> str:
+def index_source(plans: Iterable[Plan], shard: str | None = None) -> str:
     """One record for each usable instance and FP8 format, with all the archs that have it."""
     by_symbol: dict[str, dict[str, Any]] = {}
     for plan in plans:
         for entry in plan["instances"]:
             if entry["usable"] and shard in (None, entry["shard"]):
-                record = by_symbol.setdefault(entry["linkage"]["create"], entry | {"archs": []})
+                record = by_symbol.setdefault(entry["linkage"]["create"], {**entry, "archs": []})
                 record["archs"].append(plan["arch"])
     records = sorted(by_symbol.values(), key=lambda each: (each["name"], each["linkage"]["create"]))
 

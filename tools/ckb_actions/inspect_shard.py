@@ -7,8 +7,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ckb_actions import command_line
-from ckb_actions.code_object import Kernel, read_kernels, read_target
+from ckb_actions.code_object import read_kernels, read_target
 from ckb_actions.host_object import kernels_by_instance
+from ckb_actions.schema import Kernel
 
 
 def find_faults(

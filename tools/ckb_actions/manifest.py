@@ -1,43 +1,46 @@
 """Writes manifest.json: what was built, what the inspector saw, and what was skipped and why."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from ckb_actions import command_line
+from ckb_actions.schema import FORMAT_VERSION, Built, Compiled, Header, Library, Plan, Tools
 
-FORMAT_VERSION = 1
+_Part = TypeVar("_Part")
 
 
 def make_manifest(
-    plans: Sequence[dict[str, Any]], reports: Iterable[dict[str, Any]], versions: dict[str, Any]
-) -> dict[str, Any]:
+    plans: Sequence[Plan], reports: Iterable[dict[str, Any]], tools: Tools
+) -> Library:
     """Merge the generator's plans with the inspector's reports."""
     kernels = {
         (report["arch"], name): found
         for report in reports
         for name, found in report["instances"].items()
     }
+
+    def built(entry: Compiled) -> Built:
+        found = kernels[entry["arch"], entry["name"]] if entry["usable"] else []
+        return {**_only(Compiled, entry), "kernels": found}
+
     return {
         "format_version": FORMAT_VERSION,
-        "ckb_version": plans[0]["ckb_version"],
-        **versions,
+        **_only(Header, plans[0]),
+        **tools,
         "archs": [plan["arch"] for plan in plans],
-        "policy": plans[0]["policy"],
-        "drop_in": plans[0]["drop_in"],
-        "instances": [
-            {key: value for key, value in entry.items() if key != "linkage"}
-            | {"kernels": kernels[plan["arch"], entry["name"]] if entry["usable"] else []}
-            for plan in plans
-            for entry in plan["instances"]
-        ],
+        "instances": [built(entry) for plan in plans for entry in plan["instances"]],
         "skipped": [entry for plan in plans for entry in plan["skipped"]],
     }
 
 
+def _only(part: type[_Part], whole: Mapping[str, object]) -> _Part:
+    return cast(_Part, {key: value for key, value in whole.items() if key in part.__annotations__})
+
+
 def main() -> None:
-    """Write one library's manifest."""
+    """Write one library's manifest. Each key of `Tools` is an option."""
     parser = command_line.parser(__doc__)
     for name in ("--plan", "--report"):
         parser.add_argument(name, type=_read_json, action="append", required=True)
@@ -45,8 +48,8 @@ def main() -> None:
     parser.add_argument("--ck", type=_read_json, required=True)
     parser.add_argument("--out", type=Path, required=True)
     options = parser.parse_args()
-    versions = {"toolchain": options.toolchain, "ck": options.ck}
-    manifest = make_manifest(options.plan, options.report, versions)
+    tools = _only(Tools, vars(options))
+    manifest = make_manifest(options.plan, options.report, tools)
     options.out.write_text(json.dumps(manifest, indent=2) + "\n")
 
 

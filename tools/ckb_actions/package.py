@@ -7,9 +7,9 @@ import json
 import tarfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from ckb_actions import command_line, headers
+from ckb_actions.schema import Manifest
 from ckb_actions.templating import render
 
 Contents = Mapping[str, Path | bytes]
@@ -17,7 +17,7 @@ Contents = Mapping[str, Path | bytes]
 _EXECUTABLE = ("bin/ckb-self-test", "lib/libckb.so")
 
 
-def build_system_files(manifest: dict[str, Any]) -> dict[str, bytes]:
+def build_system_files(manifest: Manifest) -> dict[str, bytes]:
     """The CMake and pkg-config files. CK's own package name is claimed only by a drop-in."""
     # `pkg-config --static` would not make the linker prefer libckb.a to libckb.so beside it.
     texts = {
@@ -35,7 +35,7 @@ def build_system_files(manifest: dict[str, Any]) -> dict[str, bytes]:
     return {path: text.encode() for path, text in texts.items()}
 
 
-def write_package(out: Path, folder: str, contents: Contents, manifest: dict[str, Any]) -> None:
+def write_package(out: Path, folder: str, contents: Contents, manifest: Manifest) -> None:
     """Write the archive, adding the checksum of every other file to its manifest."""
     with (
         out.open("wb") as file,

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cache
-from typing import Any
+from typing import cast
 
 from ckb.describe import Description
 from ckb.emit.sources import ShardSource, bind_symbol, create_symbol, fp8_format
@@ -13,6 +13,7 @@ from ckb.model import Instance
 from ckb.model.arch import Arch
 from ckb.plan.policy import Policy, decide
 from ckb.plan.shards import Shard
+from ckb_actions import schema
 
 
 class ArchPlan:
@@ -52,7 +53,8 @@ class ArchPlan:
         built = [
             self._built(each, source) for source in self.built for each in source.shard.instances
         ]
-        lists = {"instances": built, "skipped": [self._entry(each) for each in self.skipped]}
+        skipped = [self._entry(each) for each in self.skipped]
+        lists: dict[str, Sequence[schema.Entry]] = {"instances": built, "skipped": skipped}
         fields = {"arch": str(self.arch), "policy": ", ".join(sorted(self._policies)), **header}
         lines = [f'"{key}": {json.dumps(value)}' for key, value in fields.items()]
         for key, entries in lists.items():
@@ -60,7 +62,7 @@ class ArchPlan:
             lines.append(f'"{key}": [\n' + ",\n".join(rows) + "\n]")
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
-    def _entry(self, instance: Instance) -> dict[str, Any]:
+    def _entry(self, instance: Instance) -> schema.Entry:
         verdict = decide(instance, self.arch, self.policy)
         return {
             "name": instance.name,
@@ -70,11 +72,12 @@ class ArchPlan:
             "reason": verdict.reason,
         }
 
-    def _built(self, instance: Instance, source: ShardSource) -> dict[str, Any]:
+    def _built(self, instance: Instance, source: ShardSource) -> schema.Planned:
         kind, signature = kind_of(instance), instance.signature
-        return self._entry(instance) | {
+        return {
+            **self._entry(instance),
             "fp8_format": source.fp8,
-            "factories": [asdict(slot) for slot in instance.factories],
+            "factories": [cast(schema.Slot, asdict(slot)) for slot in instance.factories],
             "shard": source.name,
             "linkage": {
                 "create": create_symbol(instance, source.fp8),
@@ -86,7 +89,7 @@ class ArchPlan:
 
 
 @cache
-def _facts(instance: Instance) -> dict[str, Any]:
+def _facts(instance: Instance) -> schema.Facts:
     """What is the same on every arch."""
     description, signature = Description(instance), instance.signature
     return {

@@ -10,15 +10,16 @@ from collections import Counter
 from functools import partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import IO, Annotated
+from typing import IO
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from ckb.catalog.problems import Place, quote
 from ckb.errors import CkbError
 from ckb.manifest.model import Manifest, Outcome, Resources, Status
+from ckb_actions import schema
+from ckb_actions.schema import FORMAT_VERSION
 
-FORMAT_VERSION = 1
 MAX_BYTES = 4 * 2**30
 MAX_PACKAGE_BYTES = 64 * 2**30
 MAX_PACKAGE_FILES = 50_000
@@ -27,79 +28,44 @@ _FILE_NAME = "manifest.json"
 _GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK_BYTES = 2**20
 _REMEDY = f"Give a package's .tar.gz, or the {_FILE_NAME} of a library."
-
-_Number = Annotated[int, Field(ge=0, lt=2**40)]
-
-
-class _Record(BaseModel):
-    """Unknown keys are ignored, so that a format version can gain some."""
-
-    model_config = ConfigDict(strict=True)
-
-
-class _Kernel(_Record):
-    size_bytes: _Number
-    vgprs: _Number
-    agprs: _Number
-    sgprs: _Number
-    vgpr_spills: _Number
-    sgpr_spills: _Number
-    lds_bytes: _Number
-    scratch_bytes: _Number
-
-
-class _Skipped(_Record):
-    name: str
-    arch: str
-    kind: str
-    direction: str
-    reason: str
-    spatial_dim: _Number | None = None
-    data_type: str = ""
-    brief: str = ""
-    ck_type: str = ""
-
-
-class _Built(_Skipped):
-    usable: bool
-    kernels: list[_Kernel]
-
-
-class _Ck(_Record):
-    version: str
-    pins: list[str] | None = None
-
-
-class _Manifest(_Record):
-    ckb_version: str
-    ck: _Ck
-    toolchain: dict[str, str]
-    policy: str
-    archs: Annotated[list[str], Field(min_length=1)]
-    instances: list[_Built]
-    skipped: list[_Skipped]
+_SCHEMA = TypeAdapter(list[schema.Manifest], config=ConfigDict(strict=True))
+"""Of a list, since pydantic takes no settings for a TypedDict itself."""
 
 
 def read_manifest(path: str | os.PathLike[str]) -> Manifest:
     """Read a manifest.json, a package's .tar.gz, or a folder that holds a manifest.json."""
-    file = Path(path, _FILE_NAME) if Path(path).is_dir() else Path(path)
+    written = read_keys(path)
+    outcomes = (
+        *map(_built, written["instances"]),
+        *(_outcome(each, "skipped") for each in written["skipped"]),
+    )
+    pins = written["ck"].get("pins")
+    settings = {
+        "ckb": written["ckb_version"],
+        "CK": written["ck"]["version"] + (f" ({pins[0]})" if pins else ""),
+        **written["toolchain"],
+        **{k: v for k, v in written.items() if isinstance(v, str) and k != "ckb_version"},
+    }
+    return Manifest(str(_file(path)), tuple(dict.fromkeys(written["archs"])), settings, outcomes)
+
+
+def read_keys(path: str | os.PathLike[str]) -> schema.Manifest:
+    """The same, as it was written, and checked against the schema."""
+    file = _file(path)
     try:
         written = _validate(_parse(_read(file), file), file)
     except MemoryError:
         raise CkbError(f"{file} does not fit in memory. {_REMEDY}") from None
-    outcomes = (*map(_built, written.instances), *(_outcome(x, "skipped") for x in written.skipped))
-    for (name, arch), uses in Counter((x.instance, x.arch) for x in outcomes).items():
-        if uses > 1 or arch not in written.archs:
+    entries = chain(written["instances"], written["skipped"])
+    for (name, arch), uses in Counter((x["name"], x["arch"]) for x in entries).items():
+        if uses > 1 or arch not in written["archs"]:
             fault = "is listed twice" if uses > 1 else "is for none of the manifest's archs"
             raise CkbError(f"{file}: {quote(name)} on {quote(arch)} {fault}. Build it again.")
-    origin = f" ({written.ck.pins[0]})" if written.ck.pins else ""
-    settings = {
-        "ckb": written.ckb_version,
-        "CK": written.ck.version + origin,
-        **written.toolchain,
-        "policy": written.policy,
-    }
-    return Manifest(str(file), tuple(dict.fromkeys(written.archs)), settings, outcomes)
+    return written
+
+
+def _file(path: str | os.PathLike[str]) -> Path:
+    return Path(path, _FILE_NAME) if Path(path).is_dir() else Path(path)
 
 
 def _read(file: Path) -> str:
@@ -170,7 +136,7 @@ def _parse(content: str, file: Path) -> object:
         raise CkbError(f"{file} is not a manifest. {_REMEDY}") from None
 
 
-def _validate(data: object, file: Path) -> _Manifest:
+def _validate(data: object, file: Path) -> schema.Manifest:
     version = data.get("format_version") if isinstance(data, dict) else None
     if type(version) is not int:
         raise CkbError(f"{file} is not a manifest: it has no format_version. {_REMEDY}")
@@ -180,31 +146,31 @@ def _validate(data: object, file: Path) -> _Manifest:
             f"{file} has format version {version}, but this ckb reads {FORMAT_VERSION}. {remedy}"
         )
     try:
-        return _Manifest.model_validate(data)
+        return _SCHEMA.validate_python([data])[0]
     except ValidationError as error:
         first = error.errors()[0]
-        place = Place(str(file), 0, first["loc"])
+        place = Place(str(file), 0, first["loc"][1:])
         raise CkbError(f"{place}: {first['msg']}. Build it again.") from None
 
 
-def _built(entry: _Built) -> Outcome:
-    if not entry.usable:
+def _built(entry: schema.Built) -> Outcome:
+    if not entry["usable"]:
         return _outcome(entry, "unusable")
-    size, *others = ([getattr(k, name) for k in entry.kernels] for name in Resources._fields)
+    size, *others = ([getattr(k, name) for k in entry["kernels"]] for name in Resources._fields)
     return _outcome(entry, "built", Resources(sum(size), *(max(x, default=0) for x in others)))
 
 
-def _outcome(entry: _Skipped, status: Status, resources: Resources | None = None) -> Outcome:
+def _outcome(entry: schema.Entry, status: Status, resources: Resources | None = None) -> Outcome:
     return Outcome(
-        instance=entry.name,
-        arch=entry.arch,
+        instance=entry["name"],
+        arch=entry["arch"],
         status=status,
-        reason=entry.reason,
-        kind=entry.kind,
-        direction=entry.direction,
-        spatial_dim=entry.spatial_dim,
-        data_type=entry.data_type,
-        brief=entry.brief,
-        ck_type=entry.ck_type,
+        reason=entry["reason"],
+        kind=entry["kind"],
+        direction=entry["direction"],
+        spatial_dim=entry.get("spatial_dim"),
+        data_type=entry.get("data_type", ""),
+        brief=entry.get("brief", ""),
+        ck_type=entry.get("ck_type", ""),
         resources=resources,
     )

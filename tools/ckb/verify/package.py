@@ -9,28 +9,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pydantic import BaseModel, ValidationError
-
 from ckb.catalog.problems import quote
 from ckb.errors import CkbError
-from ckb.manifest import read_manifest
+from ckb.manifest.reader import read_keys
+from ckb_actions.schema import Manifest
 
 _MANIFEST, _SELF_TEST, _LIBRARY = "manifest.json", "bin/ckb-self-test", "lib/libckb.so"
 _REMEDY = "Give a package's .tar.gz, or the folder that it unpacks to."
 
 
-class Entry(BaseModel):
+@dataclass(frozen=True)
+class Entry:
     """An instance on one arch. `signature` is a slug."""
 
     name: str
     arch: str
     signature: str
-    usable: bool
-
-
-class _Contents(BaseModel):
-    instances: list[Entry]
-    sha256: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -46,14 +40,13 @@ class Package:
 def open_package(path: Path) -> Iterator[Package]:
     """A .tar.gz is unpacked for as long as the block runs."""
     if path.is_dir():
-        read_manifest(path)
-        yield _checked(path, path)
+        yield _checked(path, read_keys(path), path)
     elif path.is_file() and not tarfile.is_tarfile(path) and path.suffix not in (".gz", ".tgz"):
         raise CkbError(f"{path} is not a package. {_REMEDY} A log goes after --problems.")
     else:
-        read_manifest(path)  # It has the limits on an archive's size, and names any damage.
+        manifest = read_keys(path)  # It has the limits on an archive's size, and names any damage.
         with TemporaryDirectory(prefix="ckb-verify-") as scratch:
-            yield _checked(_unpack(path, Path(scratch)), path)
+            yield _checked(_unpack(path, Path(scratch)), manifest, path)
 
 
 def _unpack(path: Path, scratch: Path) -> Path:
@@ -68,16 +61,14 @@ def _unpack(path: Path, scratch: Path) -> Path:
     return folders[0]
 
 
-def _checked(folder: Path, path: Path) -> Package:
-    try:
-        contents = _Contents.model_validate_json((folder / _MANIFEST).read_bytes())
-    except ValidationError as error:
-        key = ".".join(map(str, error.errors()[0]["loc"])) or "JSON in UTF-8"
-        raise CkbError(f"{path} is not a package: its manifest has no {key}. {_REMEDY}") from None
-    for name in dict.fromkeys([_SELF_TEST, _LIBRARY, *contents.sha256]):
-        if fault := _fault(folder / name, contents.sha256.get(name)):
+def _checked(folder: Path, manifest: Manifest, path: Path) -> Package:
+    if (checksums := manifest.get("sha256")) is None:
+        raise CkbError(f"{path} is not a package: its manifest has no sha256. {_REMEDY}")
+    for name in dict.fromkeys([_SELF_TEST, _LIBRARY, *checksums]):
+        if fault := _fault(folder / name, checksums.get(name)):
             raise CkbError(f"{path} is damaged: {quote(name)} {fault}. Copy or build it again.")
-    entries = tuple(each for each in contents.instances if each.usable)
+    usable = (each for each in manifest["instances"] if each["usable"])
+    entries = tuple(Entry(x["name"], x["arch"], x.get("signature", "")) for x in usable)
     if not entries:
         raise CkbError(f"{path} has no usable instance, so there is nothing to verify.")
     return Package(str(path), (folder / _SELF_TEST).absolute(), entries)
