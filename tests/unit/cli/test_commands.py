@@ -56,6 +56,7 @@ def test_describe():
     for view, text in views.items():
         assert run_ckb(*arguments, "--view", view).stdout == f"fwd_big  {text}\n"
         assert text in everything
+    assert run_ckb(*arguments, "--view=id").stdout == f"fwd_big {first.type_string()}\n"
     assert run_ckb(*arguments, "--view=tree").stdout == first.detailed() + "\n"
     assert json.loads(run_ckb(*arguments, "--json").stdout) == [first.as_dict()]
 

@@ -1,7 +1,6 @@
 """Kernels of Debian's build of CK's library, on the emulator."""
 
 import os
-import re
 import subprocess
 
 import pytest
@@ -33,13 +32,11 @@ def operations(instances):
     return {operand.operation for each in instances for operand in each.signature.gemm}
 
 
-def test_debians_ops_have_the_tiles_of_the_instances_that_they_stand_for(program):
+def test_debians_ops_have_the_ids_of_the_instances_that_they_stand_for(program):
     environment = os.environ | emulator.environment("gfx90a", library=emulator.library())
     listing = subprocess.check_output([program, "--list"], env=environment, text=True)
     for (each, _), line in zip(PAIRS, listing.splitlines(), strict=True):
-        block = each.algorithm.thread_block
-        tile = rf"\b{block.block_size}, (BlkTile: )?{block.tile_size.m}(, |x){block.tile_size.n}\D"
-        assert re.search(tile, line.split("\t")[2]), line
+        assert line.split("\t")[2] == kind_of(each).type_string(each), each.name
 
 
 @pytest.mark.parametrize(("instance", "arch"), PAIRS, ids=[each.name for each, _ in PAIRS])

@@ -21,7 +21,7 @@ _OP_LINE = re.compile(
 _JSON_LINE = re.compile(
     r'\{"instance": "(\w+)", .*"instance_string": "([^"]*)", "cpp_type": "((?:[^"\\]|\\.)*)".*'
 )
-_FILLER = re.compile(r"|[\[\]]|Brief:.*|[^\x00-\x7f][^<]*")
+_FILLER = re.compile(r"|[\[\]]|(?:Brief|ID):.*|[^\x00-\x7f][^<]*")
 """Blank lines, and those parts of a description that say nothing more: a tree is all drawing."""
 _STARTS_A_LIST = re.compile(
     r'^[ \t]*(?:[\w +]{1,200}[: ] *)?"?\w[\w:]{0,200}<|^\{"instance"|^├', re.M

@@ -10,7 +10,7 @@ from ckb.model import Instance, Operand, Operation, Specialization
 
 @dataclass(frozen=True)
 class Description:
-    """An instance as a line, a tree, CK's instance string, a C++ type or plain data."""
+    """An instance as a line, a tree, CK's instance string or ID, a C++ type or plain data."""
 
     instance: Instance
 
@@ -39,6 +39,10 @@ class Description:
         """The type in the notation of CK's `GetInstanceString()`."""
         return kind_of(self.instance).instance_string(self.instance)
 
+    def type_string(self) -> str:
+        """CK's `GetTypeString()`, which MIOpen uses as a kernel's ID."""
+        return kind_of(self.instance).type_string(self.instance)
+
     def cpp_type(self) -> str:
         """The fully qualified C++ type."""
         return kind_of(self.instance).cpp_type(self.instance)
@@ -51,6 +55,7 @@ class Description:
             "kind": kind.name,
             "brief": self.brief(),
             **self._fields(),
+            "id": self.type_string(),
             "instance_string": self.instance_string(),
             "cpp_type": self.cpp_type(),
             "headers": list(kind.headers),

@@ -6,6 +6,8 @@ from math import lcm, prod
 from typing import Literal
 
 from ckb.kinds.base import columns as c
+from ckb.kinds.base import ids
+from ckb.kinds.base.ids import Id
 from ckb.kinds.base.kind import Cost, Kind, Violation, violation
 from ckb.kinds.base.parameters import Accumulator, K0PerBlock, field, usual_accumulator
 from ckb.kinds.base.syntax import DEVICE, SEQUENCE
@@ -343,6 +345,7 @@ FORWARD = Kind(
         c.GEMM_SPECIALIZATION,
         *_GEMM,
     ),
+    id=Id(f"$Op<{ids.BLOCK}, $K0PerBlock, $ConvForwardSpecialization, $K1>"),
     matrix_unit=None,
     cost=Cost(12, 160),
     rules=(
@@ -359,6 +362,7 @@ BACKWARD_WEIGHT = Kind(
     algorithm=Dl,
     headers=c.header("bwd_weight_dl"),
     template=Template(f"{DEVICE}::DeviceGroupedConvBwdWeight_Dl", *c.BACKWARD_WEIGHT_HEAD, *_GEMM),
+    id=Id(f"$Op<{ids.BLOCK}, $K0PerBlock, {ids.WEIGHT}>"),
     matrix_unit=None,
     cost=Cost(46, 590),
     rules=(takes.layouts(takes.NHWGC, takes.GNHWC), takes.plain_weight, *_RULES),

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ckb.kinds.base import columns as c
-from ckb.kinds.base import syntax
+from ckb.kinds.base import ids, syntax
 from ckb.kinds.base.fields import PipelinedXdlAlgorithm, XdlAlgorithm
+from ckb.kinds.base.ids import Id
 from ckb.kinds.base.kind import Cost, Kind, Violation, violation
 from ckb.kinds.base.parameters import Accumulator, Fixed, Lengths, Like, StagingType
 from ckb.kinds.base.syntax import DEVICE
@@ -13,6 +14,7 @@ from ckb.kinds.base.template import Nested, Template
 from ckb.kinds.rules import functors
 from ckb.kinds.rules import signature as takes
 from ckb.kinds.rules.matrix import Side, Tiling
+from ckb.kinds.rules.pipeline import prefetched_tiles
 from ckb.kinds.rules.pipelined_gemm import PipelinedGemmRules
 from ckb.kinds.rules.xdl_gemm import BANK_ROW_BYTES
 from ckb.model import DataType, Direction, Instance
@@ -110,6 +112,14 @@ KINDS = (
             *c.WEIGHT_TYPES,
             *c.WEIGHT_OPERATIONS,
             Nested("DeviceGemmV3Op", _GEMM),
+        ),
+        id=Id(
+            "$Op<DeviceBatchedGemmXdlUniversal<$GemmSpec, CRR> BlkSize: $BlockSize, "
+            "BlkTile: ${MPerBlock}x${NPerBlock}x$KPerBlock, WaveTile: ${MPerXDL}x$NPerXDL, "
+            "WaveMap: ${MXdlPerWave}x$NXdlPerWave, "
+            "VmemReadVec: ${ABlockTransferSrcScalarPerVector}x$BBlockTransferSrcScalarPerVector, "
+            f"{ids.PIPELINE}, BlkGemmPipelinePrefetchStages: $Stages>",
+            Stages=lambda instance: prefetched_tiles(instance, wave_size=64),
         ),
         matrix_unit="mfma",
         cost=Cost(60, 450),

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ckb.kinds.base import columns as c
+from ckb.kinds.base import ids
 from ckb.kinds.base.fields import XdlAlgorithm
+from ckb.kinds.base.ids import Id
 from ckb.kinds.base.kind import Cost, Kind, Violation, violation
 from ckb.kinds.base.syntax import DEVICE
 from ckb.kinds.base.template import Template
@@ -55,6 +57,7 @@ KINDS = (
             *c.FORWARD_COMPUTE_TYPES,
             c.LOOP_SCHEDULER,
         ),
+        id=Id(f"$Op<{ids.FORWARD_XDL}>"),
         matrix_unit="mfma",
         cost=Cost(11, 100),
         rules=(

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ckb.kinds.base import columns as c
+from ckb.kinds.base import ids
 from ckb.kinds.base.fields import XdlAlgorithm
+from ckb.kinds.base.ids import Id
 from ckb.kinds.base.kind import Cost, Kind, Violation, violation
 from ckb.kinds.base.parameters import Accumulator
 from ckb.kinds.base.syntax import DEVICE
@@ -59,6 +61,7 @@ KINDS = (
             *c.SPLIT_K_TRANSFERS,
             *c.WEIGHT_COMPUTE_TYPES,
         ),
+        id=Id(f"$Op<{ids.BLOCK}, $K0PerBlock, {ids.WEIGHT_XDL}>"),
         matrix_unit="mfma",
         cost=Cost(15, 80),
         rules=(

@@ -2,8 +2,9 @@
 
 from typing import Literal
 
+from ckb.kinds.base.ids import Id
 from ckb.kinds.base.kind import Cost, Kind
-from ckb.kinds.base.native import SIGNATURE
+from ckb.kinds.base.native import SIGNATURE, signature_words
 from ckb.kinds.base.template import Template
 from ckb.kinds.rules import signature as takes
 from ckb.model import Algorithm, Direction
@@ -21,6 +22,7 @@ KINDS = tuple(
         algorithm=Reference,
         headers=("ckb/reference.hpp",),
         template=Template("ckb::Reference", SIGNATURE),
+        id=Id("$Op<$Words>", Words=lambda instance: signature_words(instance.signature)),
         matrix_unit=None,
         native=True,
         cost=Cost(1, 20),

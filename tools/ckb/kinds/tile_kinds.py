@@ -2,6 +2,7 @@
 
 from ckb.kinds import tile_arch_rules, tile_rules
 from ckb.kinds.base import syntax
+from ckb.kinds.base.ids import Id
 from ckb.kinds.base.kind import Cost, Kind
 from ckb.kinds.base.parameters import Parameter, field
 from ckb.kinds.base.syntax import enumeration
@@ -48,6 +49,7 @@ KINDS = tuple(
         algorithm=Tile,
         headers=("ckb/tile/convolution.hpp",),
         template=_TEMPLATE,
+        id=Id("$InstanceString", InstanceString=_TEMPLATE.brief),
         matrix_unit="mfma",
         native=True,
         # With CK's early inlining, one kernel takes 8 to 15 minutes in LLVM's loop passes.

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ckb.kinds.base import columns as c
+from ckb.kinds.base import ids
 from ckb.kinds.base.fields import PipelinedXdlAlgorithm, TransposeTransfer
+from ckb.kinds.base.ids import Id
 from ckb.kinds.base.kind import Cost, Kind, Violation
 from ckb.kinds.base.syntax import DEVICE
 from ckb.kinds.base.template import Template
@@ -34,6 +36,15 @@ def _other_kernels(instance: Instance, algorithm: TwoStage) -> Iterator[Violatio
             yield from numbers.vector_width(path, width, run)
 
 
+def _transposes(instance: Instance) -> str:
+    assert isinstance(instance.algorithm, TwoStage)
+    widths = instance.algorithm.transpose_transfer
+    return takes.channels_first(instance) * (
+        f", TransposeTransferSrcScalarPerVector: {widths.src_scalar_per_vector}"
+        f", TransposeTransferDstScalarPerVector: {widths.dst_scalar_per_vector}"
+    )
+
+
 _GEMM = PipelinedGemmRules(a_vector_dim=1, b_vector_dim=1, workspace=True)
 
 
@@ -56,6 +67,11 @@ KINDS = (
             *c.transposes(
                 "TransposeTransferSrcScalarPerVector", "TransposeTransferDstScalarPerVector"
             ),
+        ),
+        id=Id(
+            f"$Op<{ids.BLOCK}, $KPerBlock, {ids.WEIGHT_XDL}, {ids.PIPELINE}, "
+            "$NumGroupsToMerge$Transposes>",
+            Transposes=_transposes,
         ),
         matrix_unit="mfma",
         cost=Cost(32, 320),

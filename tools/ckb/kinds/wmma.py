@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from math import lcm, prod
+from operator import attrgetter
 from typing import Literal
 
 from ckb.kinds.base import columns as c
-from ckb.kinds.base import syntax
+from ckb.kinds.base import ids, syntax
 from ckb.kinds.base.fields import Transfer
+from ckb.kinds.base.ids import Id
 from ckb.kinds.base.kind import Cost, Kind, Rule, Violation, violation
 from ckb.kinds.base.parameters import Fixed, K0PerBlock, field, usual_accumulator
 from ckb.kinds.base.syntax import DEVICE, FLAG
@@ -182,6 +184,12 @@ FORWARD = Kind(
         *_GEMM,
         *_LOOP,
     ),
+    id=Id(
+        f"$Op<{ids.BLOCK}, $KPerBlock, $ConvForwardSpecialization, $K1, $MPerWmma, $NPerWmma, "
+        "$MRepeat, $NRepeat> AEnableLds: 1, BEnableLds: 1, "
+        "ABlockTransferSrcScalarPerVector: $ABlockTransferSrcScalarPerVector, "
+        "BBlockTransferSrcScalarPerVector: $BBlockTransferSrcScalarPerVector"
+    ),
     matrix_unit="wmma",
     cost=Cost(17, 90),
     rules=(
@@ -208,6 +216,10 @@ BACKWARD_DATA = Kind(
         c.PREFETCH,
         *_LOOP,
     ),
+    id=Id(
+        f"$Op<{ids.BLOCK}, $KPerBlock, $ConvBackwardDataSpecialization, $K1, {ids.LOADS}>",
+        KPerBlock=attrgetter("algorithm.thread_block.tile_size.k"),
+    ),
     matrix_unit="wmma",
     cost=Cost(26, 130),
     rules=(
@@ -233,6 +245,10 @@ BACKWARD_WEIGHT = Kind(
         c.PREFETCH,
         *_LOOP,
         Fixed("Only3D", FLAG, value=False, default="false"),
+    ),
+    id=Id(
+        f"$Op<{ids.BLOCK}, $K0PerBlock, {ids.WEIGHT}, {ids.COPIES}, $CShuffleMRepeatPerShuffle, "
+        f"$CShuffleNRepeatPerShuffle, {ids.STORE}>"
     ),
     matrix_unit="wmma",
     cost=Cost(20, 140),

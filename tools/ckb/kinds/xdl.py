@@ -5,7 +5,9 @@ from dataclasses import replace
 from typing import Literal
 
 from ckb.kinds.base import columns as c
+from ckb.kinds.base import ids
 from ckb.kinds.base.fields import TransposeTransfer, XdlAlgorithm
+from ckb.kinds.base.ids import Id
 from ckb.kinds.base.kind import Cost, Kind, Violation, violation
 from ckb.kinds.base.parameters import Pads
 from ckb.kinds.base.syntax import DEVICE
@@ -98,6 +100,23 @@ def _merged_groups(instance: Instance, algorithm: Xdl) -> Iterator[Violation]:
         )
 
 
+def _transposes(instance: Instance) -> str:
+    """A backward op's ID ends with the transposing kernels' widths, as the op narrows them."""
+    if not takes.channels_first(instance):
+        return ""
+    algorithm = instance.algorithm
+    assert isinstance(algorithm, Xdl)
+    tile, cluster = algorithm.thread_block.tile_size, algorithm.transfer.c.thread_cluster_dims
+    m, n, most = tile.m // cluster[1], tile.n // cluster[3], algorithm.transpose_transfer
+    data = instance.signature.direction is Direction.BACKWARD_DATA
+    runs = {"In": m, "Out": m} if data else {"Src": n, "Dst": m}
+    widths = (most.src_scalar_per_vector, most.dst_scalar_per_vector)
+    return "".join(
+        f", TransposeTransfer{side}ScalarPerVectorAligned: {min(run, width)}"
+        for (side, run), width in zip(runs.items(), widths, strict=True)
+    )
+
+
 _FORWARD_GEMM = _GemmRules(a_vector_dim=2, b_vector_dim=2)
 _DATA_GEMM = _GemmRules(a_vector_dim=2, b_vector_dim=1)
 _WEIGHT_GEMM = SplitKGemmRules(a_vector_dim=2, b_vector_dim=2)
@@ -117,6 +136,7 @@ FORWARD = Kind(
         c.LOOP_SCHEDULER,
         c.GROUPS_TO_MERGE,
     ),
+    id=Id(f"$Op<{ids.FORWARD_XDL}, $NumGroupsToMerge>"),
     matrix_unit="mfma",
     cost=Cost(10, 90),
     rules=(
@@ -148,6 +168,11 @@ BACKWARD_DATA = Kind(
             "MaxTransposeTransferInScalarPerVector", "MaxTransposeTransferOutScalarPerVector"
         ),
     ),
+    id=Id(
+        f"$Op<{ids.BLOCK}, $KPerBlock, $AK1, $BK1, $ConvBackwardDataSpecialization, {ids.WAVES}, "
+        f"{ids.LOADS}, {ids.SHUFFLE}$Transposes>",
+        Transposes=_transposes,
+    ),
     matrix_unit="mfma",
     cost=Cost(30, 380),
     rules=(
@@ -176,6 +201,7 @@ BACKWARD_WEIGHT = Kind(
             "MaxTransposeTransferSrcScalarPerVector", "MaxTransposeTransferDstScalarPerVector"
         ),
     ),
+    id=Id(f"$Op<{ids.BLOCK}, $K0PerBlock, {ids.WEIGHT_XDL}$Transposes>", Transposes=_transposes),
     matrix_unit="mfma",
     cost=Cost(27, 145),
     rules=(

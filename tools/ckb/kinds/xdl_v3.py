@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ckb.kinds.base import columns as c
+from ckb.kinds.base import ids
 from ckb.kinds.base.fields import PipelinedXdlAlgorithm
+from ckb.kinds.base.ids import Id
 from ckb.kinds.base.kind import Cost, Kind, Violation, violation
 from ckb.kinds.base.parameters import field
 from ckb.kinds.base.syntax import DEVICE, FLAG
@@ -73,6 +75,11 @@ def _direct_load_on(_: Instance, algorithm: XdlV3, family: Family) -> Iterator[V
         yield violation("direct-load", "algorithm.direct_load", message, "Turn it off.")
 
 
+def _suffix(instance: Instance) -> str:
+    assert isinstance(instance.algorithm, XdlV3)
+    return "_DirectLoad" if instance.algorithm.direct_load else ""
+
+
 _FORWARD_GEMM = PipelinedGemmRules(a_vector_dim=2, b_vector_dim=2, multi_d=True)
 _WEIGHT_GEMM = PipelinedGemmRules(a_vector_dim=1, b_vector_dim=1)
 
@@ -90,6 +97,7 @@ FORWARD = Kind(
         *c.FORWARD_COMPUTE_TYPES,
         field("DirectLoad", "direct_load", FLAG, "false"),
     ),
+    id=Id(f"$Op$Suffix<{ids.FORWARD_XDL}, {ids.PIPELINE}>", Suffix=_suffix),
     matrix_unit="mfma",
     cost=Cost(22, 135),
     rules=(
@@ -120,6 +128,7 @@ BACKWARD_WEIGHT = Kind(
         *c.BLOCK_PIPELINE,
         *c.WEIGHT_COMPUTE_TYPES,
     ),
+    id=Id(f"$Op<{ids.BLOCK}, $K0PerBlock, {ids.WEIGHT_XDL}>"),
     matrix_unit="mfma",
     cost=Cost(54, 400),
     rules=(

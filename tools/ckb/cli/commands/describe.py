@@ -17,17 +17,19 @@ _LINES = {
 @chooses_instances
 @click.option(
     "--view",
-    type=click.Choice(["brief", "tree", "string", "cpp"], case_sensitive=False),
+    type=click.Choice(["brief", "tree", "string", "id", "cpp"], case_sensitive=False),
     help="Show one view only.",
 )
 @json_option
 def describe(selection: Selection, view: str | None, as_json: bool) -> None:
-    """Show instances as a line, a tree, CK's instance string and a C++ type."""
+    """Show instances as a line, a tree, CK's instance string, its ID and a C++ type."""
     descriptions = [Description(instance) for instance in selection.instances]
     if as_json and view:
         raise click.UsageError("--json holds every view. Leave out --view.")
     if as_json:
         print_json(each.as_dict() for each in descriptions)
+    elif view == "id":
+        click.echo("\n".join(f"{x.instance.name} {x.type_string()}" for x in descriptions))
     elif view in _LINES:
         print_table([(each.instance.name, _LINES[view](each)) for each in descriptions])
     else:
@@ -40,5 +42,6 @@ def _all_views(each: Description) -> str:
         f"{each.detailed()}\n"
         f"Brief:           {each.brief()}\n"
         f"Instance string: {each.instance_string()}\n"
+        f"ID:              {each.type_string()}\n"
         f"C++ type:        {each.cpp_type()}"
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from ckb.kinds.base.ids import Id
 from ckb.kinds.base.template import Template
 from ckb.model import Algorithm, Direction, Instance
 from ckb.model.arch import Family, MatrixUnit
@@ -89,6 +90,7 @@ class Kind:
     direction: Direction
     algorithm: type[Algorithm]
     template: Template
+    id: Id
     headers: tuple[str, ...]
     cost: Cost
     matrix_unit: MatrixUnit | None
@@ -127,6 +129,10 @@ class Kind:
     def instance_string(self, instance: Instance) -> str:
         """The type in the notation of CK's `GetInstanceString()`."""
         return self.template.brief(instance)
+
+    def type_string(self, instance: Instance) -> str:
+        """What the op's `GetTypeString()` returns. Several instances may share it."""
+        return self.id.text(self.template, instance)
 
     def __repr__(self) -> str:
         return f"<Kind {self.direction} {self.name}>"

@@ -36,4 +36,20 @@ def _braced(items: list[str]) -> str:
     return f"{{{', '.join(items)}}}"
 
 
+def signature_words(signature: Signature) -> str:
+    """What the runtime's `to_string` makes of it."""
+    operands = (f"{each.role} {_operand_words(each)}" for each in signature.operands)
+    return f"{signature.spatial_dim}D {signature.direction}, {', '.join(operands)}"
+
+
+def _operand_words(operand: Operand) -> str:
+    words: list[str] = [operand.layout, operand.data_type]
+    if operand.compute_type is not operand.data_type:
+        words.append(f"as {operand.compute_type}")
+    if operand.operation is not Operation.PASS_THROUGH:
+        words.append(operand.operation)
+    pairs = zip(operand.auxiliary_layouts, operand.auxiliary_types, strict=True)
+    return " ".join([*words, *(f"[{layout} {of}]" for layout, of in pairs)])
+
+
 SIGNATURE = Parameter("Signature", Syntax(signature_literal, attrgetter("slug"), str), "signature")
