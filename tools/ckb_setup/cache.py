@@ -15,7 +15,7 @@ from pathlib import Path
 from ckb_setup.process import SetupError, say
 
 BUILD_LOCK = "bazel/in-use.lock"
-OR_PREPARE_A_CACHE = "or prepare a cache on another machine: see Offline in docs/toolchain.md."
+OR_PREPARE_A_CACHE = "or prepare a cache on another machine: see Offline in docs/install.md."
 _CHOOSE_A_CACHE = "Set CKB_CACHE_DIR to a folder that you can write to."
 
 

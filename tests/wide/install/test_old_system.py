@@ -60,7 +60,7 @@ def test_the_system_is_as_bare_as_it_is_said_to_be(system):
     [
         ({}, "no home folder", "Set CKB_CACHE_DIR"),
         ({"HOME": "/usr"}, "can't write to the cache, /usr/.cache/ckb", "Set CKB_CACHE_DIR"),
-        ({"HOME": "/tmp"}, "pip can't reach its index", "Offline in docs/toolchain.md"),
+        ({"HOME": "/tmp"}, "pip can't reach its index", "Offline in docs/install.md"),
     ],
 )
 def test_a_host_that_cannot_be_set_up_is_told_why(system, command, variables, cause, remedy):

@@ -32,5 +32,5 @@ def test_what_is_refused_gives_no_real_kernel_unless_its_rule_goes_further(group
 def test_the_manual_has_the_rates():
     """It needs the verdicts of the test above."""
     tally = Counter(compiler.verdict(each.instance, each.arch).outcome for each in MUTANTS)
-    counts = (str(tally[outcome]) for outcome in ("real", "empty", "error"))
-    assert f"| {' | '.join(counts)} |" in (ROOT / "docs/kinds.md").read_text("utf-8")
+    rates = "{error} don't compile, {empty} give an empty kernel, and {real} are".format_map(tally)
+    assert rates in (ROOT / "docs/testing.md").read_text("utf-8")
