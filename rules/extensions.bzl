@@ -2,9 +2,22 @@
 
 load("//rules/private/repositories:catalog.bzl", "CATALOG_ATTRS", "catalog_repository")
 load("//rules/private/repositories:dependencies.bzl", "TOOLCHAIN_ATTRS", "declare_dependencies")
+load("//rules/private/repositories:namesakes.bzl", "namesakes_repository")
+load("//rules/private/repositories:overrides.bzl", "overrides")
 
 def _values(tag, attrs):
     return {name: getattr(tag, name) for name in attrs}
+
+def _declare_catalogs(name, by_module):
+    if len(by_module) == 1:
+        catalog_repository(name = name, **by_module.values()[0])
+        return
+
+    # An extension's repositories share one namespace, whichever module asked for them.
+    repositories = {module: "{}.{}".format(name, number) for number, module in enumerate(by_module)}
+    for module, attrs in by_module.items():
+        catalog_repository(name = repositories[module], **attrs)
+    namesakes_repository(name = name, catalogs = repositories)
 
 def _ckb_impl(module_ctx):
     choices = [tag for module in module_ctx.modules if module.is_root for tag in module.tags.toolchain]
@@ -12,12 +25,15 @@ def _ckb_impl(module_ctx):
         fail("a module can have only one toolchain tag:", *choices)
     declare_dependencies(**(_values(choices[0], TOOLCHAIN_ATTRS) if choices else {}))
 
-    # This is how `ckb build` asks for other archs or files than MODULE.bazel names.
-    overrides = json.decode(module_ctx.getenv("CKB_CATALOG_ATTRS") or "{}")
+    catalogs, flags = {}, overrides(module_ctx)
     for module in module_ctx.modules:
+        owner = "{}@{}".format(module.name, module.version)
         for tag in module.tags.catalog:
-            attrs = _values(tag, CATALOG_ATTRS) | (overrides if module.is_root else {})
-            catalog_repository(name = tag.name, **attrs)
+            if owner in catalogs.setdefault(tag.name, {}):
+                fail("this module already has a catalog named {}. Rename".format(repr(tag.name)), tag)
+            catalogs[tag.name][owner] = _values(tag, CATALOG_ATTRS) | (flags if module.is_root else {})
+    for name, by_module in catalogs.items():
+        _declare_catalogs(name, by_module)
     return module_ctx.extension_metadata(reproducible = True)
 
 ckb = module_extension(
@@ -25,7 +41,7 @@ ckb = module_extension(
     tag_classes = {
         "catalog": tag_class(
             doc = "Makes a repository whose `:targets.bzl` declares a catalog's targets.",
-            attrs = {"name": attr.string(mandatory = True, doc = "The repository's name.")} | CATALOG_ATTRS,
+            attrs = {"name": attr.string(mandatory = True, doc = "The repository's name. Another module may use it too.")} | CATALOG_ATTRS,
         ),
         "toolchain": tag_class(
             doc = "Chooses another ROCm or CK than the pinned ones. Only the root module's counts.",

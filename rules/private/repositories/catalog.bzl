@@ -17,6 +17,8 @@ _FILTERS = {
 # EX_DATAERR, which neither Python nor a signal gives.
 _BAD_INPUT = 65
 
+MACROS = ["ckb_emulated_tests", "ckb_gpu_tests", "ckb_targets"]
+
 _INVALID_TARGETS = """\
 load("@ckb//rules:generated.bzl", "invalid_catalog")
 

@@ -37,3 +37,36 @@ def test_an_interrupted_build_waits_until_bazel_has_cancelled(tmp_path, monkeypa
     finally:
         signal.signal(signal.SIGINT, before)
     assert (tmp_path / "cancelled").exists()
+
+
+@pytest.fixture
+def flags_of(tmp_path, monkeypatch):
+    """Runs `ckb build` in a project, and returns the options that it gives Bazel."""
+    monkeypatch.chdir(Project.create(tmp_path).root)
+    (tmp_path / "my convs, 2.yaml").touch()
+    calls = []
+    monkeypatch.setattr("ckb.project.build.run_bazel", lambda _, *words: calls.append(words) or "")
+
+    def flags_of(*arguments):
+        assert CliRunner().invoke(main, ["build", *arguments]).exit_code == 0
+        return list(calls[-2][1 : calls[-2].index("--")])
+
+    return flags_of
+
+
+def test_each_setting_is_one_plain_flag(flags_of):
+    assert flags_of() == []
+    files = ("my convs, 2.yaml", "catalog.yaml", "./catalog.yaml")
+    assert flags_of(*files, "--arch=gfx942;gfx90a:xnack+", "--policy=capability") == [
+        "--repo_env=CKB_ARCHS=gfx942,gfx90a:xnack+",
+        "--repo_env=CKB_POLICY=capability",
+        "--repo_env=CKB_SRCS=my convs, 2.yaml:catalog.yaml",
+    ]
+
+
+def test_a_project_that_pins_the_first_release_gets_what_that_reads(flags_of, tmp_path):
+    (tmp_path / ".ckb").unlink()
+    (tmp_path / ".ckb/rules").mkdir(parents=True)
+    assert flags_of("catalog.yaml", "--arch=gfx942") == [
+        '--repo_env=CKB_CATALOG_ATTRS={"archs": ["gfx942"], "srcs": ["@@//:catalog.yaml"]}'
+    ]

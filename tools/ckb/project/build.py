@@ -24,20 +24,28 @@ def build_packages(
     bazel_options: Sequence[str] = (),
 ) -> list[Path]:
     """Build one package an arch, and return them. What is not given comes from MODULE.bazel."""
-    attrs = {
-        "archs": [str(arch) for arch in archs],
-        "policy": policy,
-        "srcs": list(dict.fromkeys(map(project.label, catalogs))),
-    }
-    given = json.dumps({name: value for name, value in attrs.items() if value}, ensure_ascii=False)
-    options = (f"--repo_env=CKB_CATALOG_ATTRS={given}", *bazel_options)
+    project.link_rules()
+    files = list(dict.fromkeys(map(project.name_of, catalogs)))
+    options = (*_overrides(project, list(map(str, archs)), policy, files), *bazel_options)
     # By name, so that an arch with nothing to build is an error and not a missing package.
     targets = [f"//:package_{arch.label}" for arch in archs] or ["//:packages"]
-    project.link_rules()
     run_bazel(project, "build", *options, "--", *targets)
     quiet = ("--ui_event_filters=-info", "--noshow_progress")
     listing = run_bazel(project, "cquery", *options, *quiet, "--output=files", " + ".join(targets))
     return sorted(project.root / line for line in listing.splitlines())
+
+
+def _overrides(
+    project: Project, archs: list[str], policy: Policy | None, files: list[str]
+) -> list[str]:
+    """The flags that replace attributes of the project's catalog."""
+    flags = {"CKB_ARCHS": ",".join(archs), "CKB_POLICY": policy, "CKB_SRCS": ":".join(files)}
+    if project.pins_first_release:
+        labels = [project.label(project.root / name) for name in files]
+        attrs = {"archs": archs, "policy": policy, "srcs": labels}
+        given = {name: value for name, value in attrs.items() if value}
+        flags = {"CKB_CATALOG_ATTRS": json.dumps(given, ensure_ascii=False)}
+    return [f"--repo_env={name}={value}" for name, value in flags.items() if value]
 
 
 def run_bazel(project: Project, *arguments: str) -> str:

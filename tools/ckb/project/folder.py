@@ -83,6 +83,11 @@ class Project:
         files = sorted([*self.root.glob("[!.]*.yaml"), *self.root.glob("[!.]*.yml")])
         return [file for file in files if file != catalog] if is_starter(catalog) else []
 
+    @property
+    def pins_first_release(self) -> bool:
+        """Whether its own copy of ckb is so old that it would ignore today's flags."""
+        return not (self.root / _RULES_LINK / "rules/private/repositories/overrides.bzl").exists()
+
     def link_rules(self) -> None:
         """Point the project at this installation of ckb, unless it has a copy of its own."""
         link = self.root / _RULES_LINK
@@ -93,6 +98,10 @@ class Project:
 
     def label(self, file: Path) -> str:
         """How Bazel names a file of the project."""
+        return f"@@//:{self.name_of(file)}"
+
+    def name_of(self, file: Path) -> str:
+        """A file's path from the project's root, if Bazel can take it."""
         path = file.absolute().parent.resolve() / file.name
         if not path.is_file():
             raise CkbError(f"{file} is not a file.")
@@ -101,7 +110,7 @@ class Project:
         name = str(path.relative_to(self.root))
         if {":", "\\"} & set(name):
             raise CkbError(f"{file}: Bazel allows no colon or backslash in a name. Rename it.")
-        return f"@@//:{name}"
+        return name
 
 
 def _render(archs: Sequence[Arch]) -> dict[str, str]:

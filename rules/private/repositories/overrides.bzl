@@ -1,0 +1,27 @@
+"""The flags that replace attributes of the root module's catalogs.
+
+They decide which targets exist, which a build setting is read too late to do. So each is a
+`--repo_env`.
+"""
+
+visibility("//rules/...")
+
+def overrides(module_ctx):
+    """Reads the flags.
+
+    Args:
+      module_ctx: The extension's context.
+
+    Returns:
+      The attributes that they give.
+    """
+    archs, policy, srcs = [module_ctx.getenv(name) or "" for name in ["CKB_ARCHS", "CKB_POLICY", "CKB_SRCS"]]
+    given = {
+        "archs": [archs] if archs else [],
+        "policy": policy,
+        "srcs": ["@@//:" + path.removeprefix("./") for path in srcs.split(":") if path],
+    }
+
+    # ckb 0.1 documented this one.
+    released = json.decode(module_ctx.getenv("CKB_CATALOG_ATTRS") or "{}")
+    return released | {name: value for name, value in given.items() if value}
