@@ -19,7 +19,7 @@ def overrides(module_ctx):
     given = {
         "archs": [archs] if archs else [],
         "policy": policy,
-        "srcs": ["@@//:" + path.removeprefix("./") for path in srcs.split(":") if path],
+        "srcs": ["@@//:" + path.removeprefix("./") for path in srcs.split(":") if path],  # buildifier: disable=canonical-repository
     }
 
     # ckb 0.1 documented this one.
