@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import ckb
-from ckb.kinds import kind_of
 from ckb.model.cpp import CppType
+from ckb.operators import kind_of
 from tests.support.toolchain import CK_ROOT
 
 INSTANCE_SOURCES = CK_ROOT / "library/src/tensor_operation_instance/gpu"

@@ -1,8 +1,12 @@
 """A small catalog whose lines tests can count on, and a way to run the command line."""
 
+from pathlib import Path
+
 from click.testing import CliRunner
 
 from ckb.cli import main
+
+STARTER = Path(__file__).absolute().parents[2] / "kernels/starter.yaml"
 
 CATALOG = """\
 version: 1

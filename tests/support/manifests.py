@@ -5,8 +5,9 @@ import random
 from dataclasses import asdict
 
 from ckb import __version__
-from ckb.emit.arch_plan import ArchPlan
+from ckb.emit.arch_files import ArchFiles
 from ckb.model.arch import parse_archs
+from ckb.plan.arch_plan import ArchPlan
 from ckb.plan.policy import Policy
 from ckb.plan.shards import DEFAULT_SHARD_SIZE, make_shards
 from ckb_actions.manifest import make_manifest
@@ -51,7 +52,7 @@ def manifest_of(instances, archs, kernels=lambda name, arch: [kernel()]):
     shards = make_shards(instances, Policy.DEFAULT, DEFAULT_SHARD_SIZE)
     header = {"ckb_version": __version__, "drop_in": False}
     plans = [
-        json.loads(ArchPlan(arch, shards, Policy.DEFAULT).to_json(**header))
+        json.loads(ArchFiles(ArchPlan(arch, shards, Policy.DEFAULT)).to_json(**header))
         for arch in parse_archs(archs)
     ]
     reports = [

@@ -4,15 +4,15 @@ from fnmatch import fnmatchcase
 
 from ckb.model import (
     DataType,
+    Elementwise,
     GemmSpecialization,
-    Layout,
     LoopScheduler,
-    Operation,
     PipelineVersion,
     Scheduler,
     Specialization,
 )
 from ckb.model.choices import ROLES
+from ckb.operators.convolution.layout import Layout
 from tests.support.samples import as_tree, layouts
 
 _STORED = [each for each in DataType if each is not DataType.TF32]
@@ -160,8 +160,8 @@ def _problem(instance, random):
         [
             layouts(random.choice(_LAYOUT_FAMILIES), random.randint(1, 3)),
             {f"signature.{role}.layout": random.choice(fitting)},
-            {f"signature.{result}.operation": random.choice(list(Operation))},
-            {f"signature.{role}.operation": random.choice(list(Operation))},
+            {f"signature.{result}.operation": random.choice(list(Elementwise))},
+            {f"signature.{role}.operation": random.choice(list(Elementwise))},
             {"specialization": random.choice(list(Specialization))},
         ]
     )

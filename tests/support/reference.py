@@ -8,7 +8,7 @@ import click
 
 import ckb
 from ckb.cli import main
-from ckb.kinds import ALGORITHMS, find_kind
+from ckb.operators import PINNED
 
 UPDATE = "CKB_UPDATE_DOCS=1 tools/dev pytest tests/unit/docs"
 _NOTICE = f"<!-- Generated from the code. To update: {UPDATE} -->"
@@ -75,8 +75,10 @@ def _values(schema):
         return _values(schema["anyOf"][0])
     if "enum" in schema:
         return _code(each for each in schema["enum"] if type(each) is type(schema["enum"][0]))
-    if "allOf" in schema:
+    if "kind" in schema.get("required", ()):
         return "an algorithm of some [kind](#kinds)"
+    if "allOf" in schema:
+        return _values(schema["allOf"][0]["then"])
     if "additionalProperties" in schema:
         return f"name: {_values(schema['additionalProperties'])}"
     if schema["type"] == "array":
@@ -97,14 +99,14 @@ def _type_section(title, schema):
     rows = [
         [f"`{name}`", _values(field), _default(name, field, schema), field.get("description", "")]
         for name, field in schema.get("properties", {}).items()
-        if name != "kind"
+        if name not in ("kind", "operator")
     ]
     body = _table(["Key", "Values", "Default", "Note"], rows)
     return [title, schema.get("description"), body if "properties" in schema else _values(schema)]
 
 
 def _op(direction, tag):
-    kind = find_kind(direction, tag)
+    kind = next((x for x in PINNED if (x.direction, x.name) == (direction, tag)), None)
     return f"`{kind.template.unqualified.removeprefix('DeviceGroupedConv')}`" if kind else ""
 
 
@@ -112,7 +114,7 @@ def fields():
     schema = ckb.json_schema()
     kinds = [
         [f"[`{tag}`](#{algorithm.__name__.lower()})", *(_op(each, tag) for each in ckb.Direction)]
-        for tag, algorithm in ALGORITHMS.items()
+        for tag, algorithm in PINNED.algorithms.items()
     ]
     types = (_type_section(f"### {name}", each) for name, each in schema["$defs"].items())
     return _page(

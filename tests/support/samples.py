@@ -1,8 +1,10 @@
 """A small, sound instance of every kind, and edits to it by dotted path."""
 
-from ckb.kinds import ALGORITHMS
-from ckb.model import Instance, Layout, Signature
+from ckb.model import Instance
 from ckb.model.choices import ROLES
+from ckb.operators import PINNED
+from ckb.operators.convolution.layout import Layout
+from ckb.operators.convolution.signature import Signature
 
 _LAYOUTS = {(each.as_2d, each.spatial_dim): each for each in Layout if each.role}
 
@@ -101,7 +103,9 @@ def _sample(direction, kind, fields, dim=2, operation="pass_through"):
         weight={"layout": f"GK{window}C", "operation": operation},
         output={"layout": f"N{image}GK"},
     )
-    return Instance(f"{signature.direction.slug}_{kind}", signature, ALGORITHMS[kind](**fields))
+    return Instance(
+        f"{signature.direction.slug}_{kind}", signature, PINNED.algorithms[kind](**fields)
+    )
 
 
 _ALONG_K = _operand((4, 16, 1), (1, 0, 2), vector_dim=2, width=4)

@@ -35,7 +35,8 @@ def write_repository(batches):
     instances = [each for batch in batches for each in batch.instances]
     with (
         patch("ckb.emit.repository.make_shards", return_value=shards),
-        patch("ckb.emit.arch_plan.decide", decide),
+        patch("ckb.plan.arch_plan.decide", decide),
+        patch("ckb.emit.arch_files.decide", decide),
     ):
         files = render_repository(instances, parse_archs(sorted({arch for _, arch in pairs})))
     write_folder(Path(sys.argv[1]), files)

@@ -7,15 +7,13 @@ import importlib
 import sys
 from typing import TYPE_CHECKING
 
+from ckb.version import __version__ as __version__
+
 if sys.version_info < (3, 11):  # noqa: UP036
     raise ImportError("ckb's Python API needs Python 3.11 or newer. The `ckb` command needs 3.9.")
 
-__version__ = "0.1.0"
-
 if TYPE_CHECKING:
-    from ckb.api import Pair, count_usable, generate, pairs
     from ckb.catalog import (
-        CatalogError,
         dump,
         json_schema,
         load,
@@ -27,29 +25,34 @@ if TYPE_CHECKING:
         vary,
     )
     from ckb.describe import Description
-    from ckb.errors import CkbError
-    from ckb.library import Filter, Library, read_library, select
+    from ckb.diagnostics import CatalogError, CkbError
+    from ckb.kinds import Registry
+    from ckb.library import Filter, Library, filter_instances, read_library
+    from ckb.library import filter_instances as select
     from ckb.manifest import Diff, Manifest, diff_manifests, read_manifest
     from ckb.model import (
         Algorithm,
         Condition,
         DataType,
         Direction,
+        Elementwise,
         FactorySlot,
         Instance,
-        Layout,
-        Operation,
         Policy,
-        Signature,
         Specialization,
-        Tensor,
     )
+    from ckb.model import Elementwise as Operation
     from ckb.model.arch import Arch
+    from ckb.operators import PINNED
+    from ckb.operators.convolution.layout import Layout
+    from ckb.operators.convolution.signature import Signature, Tensor
+    from ckb.pipeline import Pair, count_usable, generate, pairs
     from ckb.problems import Coverage, cover, read_problems
     from ckb.report import render_report
     from ckb.validate import Violation, check
 
 __all__ = [
+    "PINNED",
     "Algorithm",
     "Arch",
     "CatalogError",
@@ -60,6 +63,7 @@ __all__ = [
     "Description",
     "Diff",
     "Direction",
+    "Elementwise",
     "FactorySlot",
     "Filter",
     "Instance",
@@ -69,6 +73,7 @@ __all__ = [
     "Operation",
     "Pair",
     "Policy",
+    "Registry",
     "Signature",
     "Specialization",
     "Tensor",
@@ -78,6 +83,7 @@ __all__ = [
     "cover",
     "diff_manifests",
     "dump",
+    "filter_instances",
     "generate",
     "json_schema",
     "load",
@@ -95,16 +101,23 @@ __all__ = [
     "vary",
 ]
 
+from ckb import _moved
+
+_moved.install()
+
 # Lightest first: a name comes from the first of these that has it.
 _MODULES = (
-    "errors",
+    "diagnostics",
     "model",
     "model.arch",
+    "kinds",
+    "operators",
+    "operators.convolution.signature",
     "validate",
     "describe",
     "catalog",
     "library",
-    "api",
+    "pipeline",
     "problems",
     "manifest",
     "report",
@@ -113,8 +126,8 @@ _MODULES = (
 if not TYPE_CHECKING:  # Or type checkers would take any misspelt name.
 
     def __getattr__(name: str) -> object:
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name not in __all__ or name in _moved.NAMES[__name__]:
+            return _moved.attribute(__name__, name)
         modules = (importlib.import_module(f"{__name__}.{each}") for each in _MODULES)
         globals()[name] = next(vars(each)[name] for each in modules if name in vars(each))
         return globals()[name]

@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.model.arch import Arch, parse_arch
 from ckb.project import Project
 from ckb.project.build import run_bazel

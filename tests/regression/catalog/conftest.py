@@ -17,7 +17,7 @@ def library(ck_root):
     """CK's library. Later reads of the same tree, as the command line's, get this one too."""
     read = functools.cache(ckb.read_library)
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("ckb.cli.options", "ckb.library", "ckb"):
+        for module in ("ckb.selection", "ckb.library", "ckb"):
             patch.setattr(f"{module}.read_library", lambda root: read(Path(root).resolve()))
         yield ckb.read_library(ck_root)
 

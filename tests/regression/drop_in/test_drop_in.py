@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ckb.kinds import interface_type
 from ckb.library import read_library
+from ckb.operators.convolution.interfaces import interface_type
 from tests.regression.runtime import numpy_convolution
 from tests.support import cmake, emulated, toolchain
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from ckb.kinds import interface_type, kind_of
 from ckb.model import Condition
+from ckb.operators import kind_of
+from ckb.operators.convolution.interfaces import interface_type
 from tests.regression.library import ck_sources
 from tests.support import toolchain
 

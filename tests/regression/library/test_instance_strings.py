@@ -2,8 +2,8 @@
 
 import subprocess
 
-from ckb.kinds import kind_of
 from ckb.model import Direction
+from ckb.operators import kind_of
 from tests.support import toolchain
 
 REFLECTED = {

@@ -2,9 +2,9 @@
 
 import pytest
 
-from ckb.kinds import kind_of
 from ckb.model import DataType, Direction
 from ckb.model.arch import DEFAULT_ARCHS
+from ckb.operators import kind_of
 from ckb.validate import check, check_on
 
 CDNA = ("gfx908", "gfx90a", "gfx942", "gfx950")

@@ -8,7 +8,8 @@ from subprocess import PIPE
 import numpy as np
 import pytest
 
-from ckb.model import Layout, Operation
+from ckb.model import Elementwise
+from ckb.operators.convolution.layout import Layout
 from tests.regression.runtime import numpy_convolution
 from tests.regression.runtime.numpy_convolution import Problem
 
@@ -139,7 +140,7 @@ def test_fused_ops_read_their_auxiliaries(probe, direction, fused):
     np.testing.assert_allclose(actual, expected, 0, 1e-11, equal_nan=False)
 
 
-@pytest.mark.parametrize("op", Operation)
+@pytest.mark.parametrize("op", Elementwise)
 def test_every_op_that_a_catalog_can_name_has_its_formula(probe, op):
     # So many channels that some sums pass the clamps' limits.
     problem = replace(PROBLEM, input_channels=64)

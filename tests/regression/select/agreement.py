@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from ckb.kinds import kind_of
 from ckb.model.arch import DEFAULT_ARCHS
+from ckb.operators import kind_of
 from ckb.plan.policy import Policy, decide
 from ckb.problems import refusals
 from tests.regression.select import samples

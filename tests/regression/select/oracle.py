@@ -5,7 +5,10 @@ from collections import defaultdict
 from dataclasses import astuple
 from pathlib import Path
 
-from ckb.kinds import interface_type, kind_of, signature_literal, tiling
+from ckb.operators import kind_of
+from ckb.operators.convolution.interfaces import interface_type
+from ckb.operators.convolution.native import signature_literal
+from ckb.operators.convolution.tiling import tiling
 from tests.support import emulated, toolchain
 
 HERE = Path(__file__).parent

@@ -2,6 +2,7 @@ import pytest
 
 import ckb
 from ckb.catalog import limits
+from ckb.diagnostics import MAX_DIAGNOSTICS
 from tests.support.catalogs import CATALOG, edited
 
 
@@ -128,6 +129,6 @@ def test_input_past_a_limit_is_refused(name):
 
 
 def test_errors_stop_at_a_limit():
-    problems = problems_of("a: 1\n" * 3 * limits.MAX_PROBLEMS)
-    assert len(problems) == limits.MAX_PROBLEMS
+    problems = problems_of("a: 1\n" * 3 * MAX_DIAGNOSTICS)
+    assert len(problems) == MAX_DIAGNOSTICS
     assert str(ckb.CatalogError(*problems)).endswith("Stopped after 1,000 errors.")

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from ckb.cli import main
+from ckb.cli import commands, main
 from tests.support.catalogs import run_ckb
 
 
@@ -21,7 +21,9 @@ def test_help_lists_every_command_and_imports_none():
 
 @pytest.mark.parametrize("command", main.list_commands(None))
 def test_every_command_has_help(command):
-    assert run_ckb(command, "-h").stdout.startswith(f"Usage: ckb {command} ")
+    usage, summary, *_ = run_ckb(command, "-h").stdout.split("\n\n")
+    assert usage.startswith(f"Usage: ckb {command} ")
+    assert summary.split() == commands.SUMMARIES[command].split()
 
 
 @pytest.mark.parametrize(

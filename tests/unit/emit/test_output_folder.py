@@ -2,8 +2,8 @@
 
 import pytest
 
+from ckb.diagnostics import CkbError
 from ckb.emit import write_folder
-from ckb.errors import CkbError
 
 
 def contents(folder):

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from ckb.catalog import load, loads
+from ckb.diagnostics import CkbError
 from ckb.emit import render_repository
-from ckb.errors import CkbError
 from ckb.model.arch import parse_archs
 from tests.support.catalogs import CATALOG
 

@@ -7,10 +7,10 @@ from random import Random
 import pytest
 from pydantic import ValidationError
 
-from ckb.kinds import from_cpp, kind_of
-from ckb.model import Signature
 from ckb.model.arch import FAMILIES
 from ckb.model.cpp import CppType
+from ckb.operators import PINNED, kind_of
+from ckb.operators.convolution.signature import Signature
 from ckb.validate import check, check_on
 from tests.support.mutations import mutation
 from tests.support.samples import SAMPLES, as_tree, edited
@@ -48,7 +48,7 @@ def test_sound_instances_have_types_of_their_own_that_read_back(sample):
 
     for text, each in types.items():
         if not kind_of(each).native:
-            signature, algorithm, specialization = from_cpp(CppType.parse(text))
+            signature, algorithm, specialization = PINNED.from_cpp(CppType.parse(text))
             read = type(each)("read", signature, algorithm, specialization)
             assert signature == each.signature
             assert kind_of(read).cpp_type(read) == text

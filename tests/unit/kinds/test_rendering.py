@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 
 from ckb.catalog import load
-from ckb.errors import CkbError
-from ckb.kinds import KINDS, from_cpp, interface_type, kind_of, signature_from_interface
+from ckb.diagnostics import CkbError
 from ckb.model.cpp import CppType
+from ckb.operators import PINNED, kind_of
+from ckb.operators.convolution.interfaces import interface_type, signature_from_interface
 from tests.support.samples import SAMPLES
 
 STARTER = Path(__file__).parents[3] / "kernels/starter.yaml"
@@ -39,11 +40,11 @@ def test_the_starter_instance_is_the_type_that_ck_would_write(starter_xdl):
 
 
 def test_reading_fills_in_the_defaults_of_ck(starter_xdl):
-    assert from_cpp(CppType.parse(STARTER_XDL)) == parts(starter_xdl)
+    assert PINNED.from_cpp(CppType.parse(STARTER_XDL)) == parts(starter_xdl)
 
 
 def test_every_kind_has_a_sample():
-    assert {kind_of(each) for each in SAMPLES.values()} == set(KINDS)
+    assert {kind_of(each) for each in SAMPLES.values()} == set(PINNED)
 
 
 @pytest.mark.parametrize("name", CK_OPS)
@@ -51,7 +52,7 @@ def test_a_rendered_type_and_its_interface_read_back(name):
     instance = SAMPLES[name]
     op, interface = kind_of(instance).cpp_type(instance), interface_type(instance.signature)
 
-    assert from_cpp(CppType.parse(op)) == parts(instance)
+    assert PINNED.from_cpp(CppType.parse(op)) == parts(instance)
     assert signature_from_interface(CppType.parse(interface)) == instance.signature
 
 
@@ -70,4 +71,4 @@ def test_a_rendered_type_and_its_interface_read_back(name):
 )
 def test_a_type_that_cannot_be_read_is_refused_with_the_cause(old, new, message):
     with pytest.raises(CkbError, match=message):
-        from_cpp(CppType.parse(STARTER_XDL.replace(old, new)))
+        PINNED.from_cpp(CppType.parse(STARTER_XDL.replace(old, new)))

@@ -5,7 +5,7 @@ from typing import get_args
 
 import pytest
 
-from ckb.kinds.base.kind import RuleName
+from ckb.kinds.violation import RuleName
 from ckb.model.arch import parse_arch
 from ckb.validate import check, check_on
 from tests.support.samples import SAMPLES, edited, layouts

@@ -2,9 +2,10 @@ import re
 
 import pytest
 
-from ckb.errors import CkbError
-from ckb.library import Filter, select
-from ckb.model import Algorithm, Direction, Instance, Signature
+from ckb.diagnostics import CkbError
+from ckb.library import Filter, filter_instances
+from ckb.model import Algorithm, Direction, Instance
+from ckb.operators.convolution.signature import Signature
 
 
 def instance(name, direction, data_type, layouts, kind="xdl", operation="pass_through"):
@@ -47,7 +48,7 @@ INSTANCES = (
     ],
 )
 def test_an_instance_must_match_one_value_of_each_field(fields, names):
-    assert [each.name for each in select(INSTANCES, Filter(**fields))] == names.split()
+    assert [each.name for each in filter_instances(INSTANCES, Filter(**fields))] == names.split()
 
 
 @pytest.mark.parametrize(
@@ -64,4 +65,4 @@ def test_an_instance_must_match_one_value_of_each_field(fields, names):
 )
 def test_a_filter_that_cannot_match_says_why(fields, message):
     with pytest.raises(CkbError, match=re.escape(message)):
-        select(INSTANCES, Filter(**fields))
+        filter_instances(INSTANCES, Filter(**fields))

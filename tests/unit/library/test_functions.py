@@ -2,9 +2,10 @@
 
 import pytest
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.library.functions import factory_functions
 from ckb.model import Condition
+from ckb.operators.convolution import OPERATOR
 
 VECTOR = "std::vector<std::unique_ptr<Base<2>>>"
 
@@ -18,7 +19,7 @@ def function(*lines, name="add_ops"):
 
 
 def added(root):
-    return [str(each.op) for found in factory_functions(root) for each in found.ops]
+    return [str(each.op) for found in factory_functions(root, OPERATOR) for each in found.ops]
 
 
 def test_aliases_defaults_packs_and_constants_are_resolved(make_tree):
@@ -93,7 +94,7 @@ def test_gfx950_tests_become_conditions(make_tree):
         )
     )
 
-    (found,) = factory_functions(root)
+    (found,) = factory_functions(root, OPERATOR)
 
     assert [each.condition for each in found.ops] == [
         Condition.ONLY_GFX950,
@@ -117,7 +118,7 @@ def test_shards_run_one_after_another(make_tree):
     root = make_tree(source, cmake=cmake)
 
     assert added(root) == ["A0", "A2", "B0", "A1", "B1"]
-    assert [each.name for each in factory_functions(root)] == ["add_ops"]
+    assert [each.name for each in factory_functions(root, OPERATOR)] == ["add_ops"]
 
 
 def test_explicit_gemms_are_wrapped(make_tree):

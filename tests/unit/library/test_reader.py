@@ -1,6 +1,6 @@
 import pytest
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.library import read_library
 from ckb.model import FactorySlot
 

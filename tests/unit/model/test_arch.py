@@ -1,6 +1,6 @@
 import pytest
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.model.arch import DEFAULT_ARCHS, FAMILIES, PROCESSORS, Arch, parse_arch, parse_archs
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from ckb.model import DataType, Direction, GemmSpecialization, Layout, Operation, Specialization
+from ckb.model import DataType, Direction, Elementwise, GemmSpecialization, Specialization
+from ckb.operators.convolution.layout import Layout
 
 
 @pytest.mark.parametrize(
@@ -14,7 +15,7 @@ from ckb.model import DataType, Direction, GemmSpecialization, Layout, Operation
         ("G_K_strided", Layout.G_K),
         ("g_c", Layout.G_C),
         ("gc", Layout.GC),
-        ("BiasNormalizeInInferClamp", Operation.BIAS_BNORM_CLAMP),
+        ("BiasNormalizeInInferClamp", Elementwise.BIAS_BNORM_CLAMP),
         ("MNKPadding", GemmSpecialization.MNK_PADDING),
         ("Filter1x1Stride1Pad0", Specialization.FILTER_1X1_STRIDE1_PAD0),
     ],

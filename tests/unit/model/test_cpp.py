@@ -1,6 +1,6 @@
 import pytest
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.model.cpp import CppType
 
 

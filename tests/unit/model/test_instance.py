@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.model import Specialization, instance_name
 from tests.support.samples import SAMPLES, edited
 

@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from ckb.model import Signature
+from ckb.operators.convolution.signature import Signature
 
 
 def signature(data_type="fp16", direction="forward", spatial_dim=2, **tensors):

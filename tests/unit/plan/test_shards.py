@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from ckb.catalog import load
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.model import Specialization
 from ckb.model.arch import parse_archs
 from ckb.plan.estimate import estimate

@@ -7,12 +7,11 @@ from dataclasses import replace
 import pytest
 
 from ckb.catalog import vary
-from ckb.errors import CkbError
-from ckb.kinds import ALGORITHMS, KINDS
+from ckb.diagnostics import CkbError
 from ckb.model import Instance
 from ckb.model.arch import parse_archs
+from ckb.operators import PINNED
 from ckb.problems import cover, objections, parse_problems
-from ckb.problems.support import CHECKS
 from tests.support.samples import SAMPLES
 
 STEM, BODY = "convfp16 -F 1 -c 3 -k 64", "convfp16 -F 1 -c 64 -k 64"
@@ -33,12 +32,8 @@ def pool(starter):
     return [
         *starter.values(),
         replace(starter["xdl"], name="narrow", algorithm=narrow),
-        replace(starter["xdl"], name="reference", algorithm=ALGORITHMS["reference"]()),
+        replace(starter["xdl"], name="reference", algorithm=PINNED.algorithms["reference"]()),
     ]
-
-
-def test_every_kind_has_its_checks():
-    assert set(CHECKS) == {(kind.direction, kind.name) for kind in KINDS}
 
 
 def test_by_default_all_that_can_run_a_problem_are_kept(pool):
@@ -65,7 +60,7 @@ def test_the_heuristic(pool, lines, archs, count, expected):
 
 def test_of_two_equals_the_cheaper_to_compile_is_chosen(starter):
     fields = starter["xdl"].algorithm.model_dump(exclude_defaults=True)
-    costly = replace(starter["xdl"], name="costly", algorithm=ALGORITHMS["xdl_v3"](**fields))
+    costly = replace(starter["xdl"], name="costly", algorithm=PINNED.algorithms["xdl_v3"](**fields))
     assert names(covered([BODY], [costly, starter["xdl"]])) == ["costly", "xdl"]
     assert names(covered([BODY], [costly, starter["xdl"]], per_problem=1)) == ["xdl"]
 

@@ -7,7 +7,7 @@ import warnings
 
 import pytest
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.problems import parse_problems
 from tests.support.logs import logged
 

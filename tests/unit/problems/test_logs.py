@@ -5,7 +5,7 @@ import tracemalloc
 
 import pytest
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.problems import parse_problems, read_logs, read_problems, stream
 from tests.support.logs import HEAD, logged
 

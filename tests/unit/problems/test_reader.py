@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.problems import Shape, parse_problems, read_problems, reader
 
 FLAGS = "-n 8 -c 64 -H 56 -W 28 -k 128 -y 3 -x 5 -p 1 -q 2 -u 2 -v 1 -l 1 -j 3 -g 2 -F 1"

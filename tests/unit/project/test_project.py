@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from ckb.cli import main
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.project import Project, is_starter
 from ckb.project.installation import MODULE_ROOT
 

@@ -1,9 +1,10 @@
 import pytest
 
-from ckb.kinds import kind_of
-from ckb.kinds.tile_algorithm import Tile
-from ckb.model import Instance, Signature
+from ckb.model import Instance
 from ckb.model.arch import DEFAULT_ARCHS, parse_arch
+from ckb.operators import kind_of
+from ckb.operators.convolution.kinds.tile.algorithm import Tile
+from ckb.operators.convolution.signature import Signature
 from ckb.plan.policy import Policy, decide
 from ckb.validate import check, check_on
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from ckb.emit.sources import create_symbol
 from ckb.emit.templating import render
-from ckb.kinds import kind_of
 from ckb.model.arch import parse_arch
+from ckb.operators import kind_of
 from ckb_actions.code_object import read_kernels
 from ckb_actions.host_object import kernels_by_instance
 from ckb_actions.inspect_shard import find_faults

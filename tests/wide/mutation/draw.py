@@ -11,10 +11,10 @@ from random import Random
 
 from pydantic import ValidationError
 
-from ckb.errors import CkbError
-from ckb.kinds import from_cpp, kind_of
+from ckb.diagnostics import CkbError
 from ckb.model import Instance
 from ckb.model.cpp import CppType
+from ckb.operators import PINNED, kind_of
 from ckb.validate import check
 from tests.support.mutations import dl_vectors, mutation, tuning
 from tests.wide.mutation.sample import SAMPLE, Mutant
@@ -142,7 +142,7 @@ def _step(mutant, random, edit):
 
 def _says_all(cpp, instance):
     try:
-        read = Instance("read", *from_cpp(CppType.parse(cpp)))
+        read = Instance("read", *PINNED.from_cpp(CppType.parse(cpp)))
     except CkbError:
         return False
     return read.digest == instance.digest

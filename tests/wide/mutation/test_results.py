@@ -2,8 +2,8 @@
 
 import pytest
 
-from ckb.kinds import tiling
 from ckb.model import Direction
+from ckb.operators.convolution.tiling import tiling
 from tests.wide.mutation.sample import read_sample
 from tests.wide.verdicts import built, verdict
 

@@ -8,9 +8,11 @@ from collections import Counter, defaultdict
 from functools import cache
 from random import Random
 
-from ckb.kinds import interface_type, signature_literal, tiling
 from ckb.model import Condition
 from ckb.model.arch import parse_archs
+from ckb.operators.convolution.interfaces import interface_type
+from ckb.operators.convolution.native import signature_literal
+from ckb.operators.convolution.tiling import tiling
 from ckb.plan.policy import Policy, decide
 from tests.support import debian_packages, toolchain
 from tests.wide.sample.library import features, library

@@ -3,9 +3,9 @@
 import os
 from functools import cache
 
-from ckb.kinds import kind_of
-from ckb.kinds.rules.signature import channels_first
 from ckb.library import read_library
+from ckb.operators import kind_of
+from ckb.operators.convolution.takes import channels_first
 
 
 @cache

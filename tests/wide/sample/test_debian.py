@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from ckb import emulator
-from ckb.kinds import KINDS, kind_of
-from ckb.model import Operation
+from ckb.model import Elementwise
+from ckb.operators import PINNED, kind_of
 from tests.wide.sample import debian
 from tests.wide.sample.library import features, library
 from tests.wide.verdicts import verdict
@@ -24,8 +24,8 @@ def test_the_sample_has_every_feature_that_these_archs_have():
     sampled = {each for each, _ in PAIRS}
     assert len(sampled) == debian.SIZE
     assert set().union(*map(features, sampled)) == set().union(*map(features, debian.candidates()))
-    assert set(map(kind_of, sampled)) == {each for each in KINDS if not each.native}
-    assert operations(sampled) == operations(library()) == set(Operation)
+    assert set(map(kind_of, sampled)) == {each for each in PINNED if not each.native}
+    assert operations(sampled) == operations(library()) == set(Elementwise)
 
 
 def operations(instances):

@@ -7,7 +7,7 @@ import os
 
 import pytest
 
-from ckb.kinds import tiling
+from ckb.operators.convolution.tiling import tiling
 from tests.regression.verify.reach import probe, written
 from tests.wide.sample import debian
 

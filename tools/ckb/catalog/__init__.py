@@ -2,14 +2,10 @@
 
 from ckb.catalog.loader import load, loads
 from ckb.catalog.objects import make_algorithm, make_signature, product, validated, vary
-from ckb.catalog.problems import CatalogError, Place, Problem
 from ckb.catalog.schema import json_schema
 from ckb.catalog.writer import dump
 
 __all__ = [
-    "CatalogError",
-    "Place",
-    "Problem",
     "dump",
     "json_schema",
     "load",

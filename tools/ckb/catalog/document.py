@@ -13,9 +13,17 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from ckb.catalog.limits import MAX_BYTES, MAX_DEPTH, MAX_PROBLEMS, MAX_VALUES
-from ckb.catalog.problems import CatalogError, KeyPath, Place, Problem, quote, suggest
+from ckb.catalog.limits import MAX_BYTES, MAX_DEPTH, MAX_VALUES
 from ckb.catalog.syntax import syntax_problem
+from ckb.diagnostics import (
+    MAX_DIAGNOSTICS,
+    CatalogError,
+    Diagnostic,
+    KeyPath,
+    Place,
+    quote,
+    suggest,
+)
 
 _INTEGER = re.compile(r"0|[-+]?[1-9][0-9]{0,17}")
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
@@ -39,7 +47,7 @@ class Document:
 
     file: str
     data: Any
-    problems: list[Problem]
+    problems: list[Diagnostic]
 
     def place(self, path: KeyPath) -> Place:
         """Where `path` is written. For a key that is absent, the line is that of its parent."""
@@ -82,7 +90,7 @@ def read_start(path: Path, size: int) -> bytes:
         with path.open("rb") as stream:
             return stream.read(size)
     except OSError as error:
-        problem = Problem(Place(str(path)), f"Can't read this catalog: {error.strerror}.")
+        problem = Diagnostic(Place(str(path)), f"Can't read this catalog: {error.strerror}.")
         raise CatalogError(problem) from None
 
 
@@ -95,7 +103,7 @@ def parse_document(content: bytes, file: str) -> Document:
     """Read YAML that came from `file`."""
     if len(content) > MAX_BYTES:
         message = f"The file is larger than the limit of {MAX_BYTES // 2**20} MiB."
-        raise CatalogError(Problem(Place(file), message, "Split it into several catalogs."))
+        raise CatalogError(Diagnostic(Place(file), message, "Split it into several catalogs."))
     content = as_text(content).replace("\xa0", " ").encode()  # As pasted from a web page.
     composer = _Composer(file, yaml.parse(content, yaml.CSafeLoader))
     try:
@@ -114,7 +122,7 @@ class _Anchor(NamedTuple):
 class _Composer:
     file: str
     events: Iterator[Any]
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[Diagnostic] = field(default_factory=list)
     anchors: dict[str, _Anchor] = field(default_factory=dict)
     count: int = 0
     deepest: int = 0
@@ -190,7 +198,7 @@ class _Composer:
         remedy = "Write `<<: [*a, *b]`." if key.value == "<<" else "Rename or remove one of them."
         message = f"This key is already on line {first.line + 1}."
         self.problems.append(self._problem(key, message, remedy))
-        if len(self.problems) >= MAX_PROBLEMS:
+        if len(self.problems) >= MAX_DIAGNOSTICS:
             raise CatalogError(*self.problems)
 
     def _merge(self, pairs: _Map) -> None:
@@ -199,7 +207,9 @@ class _Composer:
             if not isinstance(source, _Map):
                 place = Place(self.file, mark.line + 1, (*self.path, "<<"))
                 message = f"Only maps can be merged, but this is {quote(source)}."
-                raise CatalogError(*self.problems, Problem(place, message, "Write `<<: *anchor`."))
+                raise CatalogError(
+                    *self.problems, Diagnostic(place, message, "Write `<<: *anchor`.")
+                )
             for key in source:
                 if key not in pairs:
                     pairs[key], pairs.marks[key] = source[key], source.marks[key]
@@ -216,9 +226,9 @@ class _Composer:
             )
             raise self._fatal(event, message, "Split it into several catalogs.")
 
-    def _problem(self, event: Any, message: str, remedy: str) -> Problem:  # noqa: ANN401
+    def _problem(self, event: Any, message: str, remedy: str) -> Diagnostic:  # noqa: ANN401
         place = Place(self.file, event.start_mark.line + 1, tuple(self.path))
-        return Problem(place, message, remedy)
+        return Diagnostic(place, message, remedy)
 
     def _fatal(self, event: yaml.Event, message: str, remedy: str = "") -> CatalogError:
         return CatalogError(*self.problems, self._problem(event, message, remedy))

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from ckb.catalog.factories import FactoryCheck
 from ckb.catalog.limits import MAX_INSTANCES, MAX_NAME_LENGTH
-from ckb.catalog.problems import KeyPath, Place, Problem
 from ckb.catalog.reader import Product
-from ckb.kinds import kind_of
-from ckb.model import Condition, FactorySlot, Instance, Policy, Signature, instance_name
+from ckb.diagnostics import Diagnostic, KeyPath, Place
+from ckb.model import BaseSignature, Condition, FactorySlot, Instance, Policy, instance_name
 from ckb.model.arch import FAMILIES, parse_archs
+from ckb.operators import kind_of
 from ckb.plan.policy import decide
 from ckb.validate import Violation, check, check_on
 
@@ -32,7 +32,7 @@ class _Member(NamedTuple):
 
 def expand(
     products: Sequence[Product], factories: FactoryCheck
-) -> tuple[list[Instance], list[Problem]]:
+) -> tuple[list[Instance], list[Diagnostic]]:
     """The instances of all entries, and what is wrong with them."""
     if excess := _excess(products):
         return [], [excess]
@@ -59,7 +59,7 @@ def violations(instance: Instance) -> list[Violation]:
     return min((check_on(instance, family) for family in roomiest_first), key=len)
 
 
-def _excess(products: Sequence[Product]) -> Problem | None:
+def _excess(products: Sequence[Product]) -> Diagnostic | None:
     total = 0
     for each in products:
         total += each.size
@@ -67,7 +67,7 @@ def _excess(products: Sequence[Product]) -> Problem | None:
             message = (
                 f"This entry brings the instances to {total:,}. The limit is {MAX_INSTANCES:,}."
             )
-            return Problem(_place(each), message, "Shorten its lists.")
+            return Diagnostic(_place(each), message, "Shorten its lists.")
     return None
 
 
@@ -86,9 +86,8 @@ def _members(each: Product) -> Iterator[_Member]:
             "algorithm": algorithm.path,
             "specialization": (*each.path, "specializations", index),
         }
-        instance = Instance(
-            name, signature.value, algorithm.value, specialization, (), each.policy, origin
-        )
+        parts = (signature.value, algorithm.value, specialization)
+        instance = Instance(name, *parts, (), each.policy, origin, each.registry)
         yield _Member(instance, each, paths)
 
 
@@ -97,9 +96,9 @@ class _Expansion:
         self._factories = factories
         self._members: dict[str, _Member] = {}
         self._slots: dict[str, list[FactorySlot]] = {}
-        self._next_position: dict[tuple[str, Signature], int] = {}
-        self._occupants: dict[tuple[str, Signature, int], Product] = {}
-        self._problems: dict[Hashable, Problem] = {}
+        self._next_position: dict[tuple[str, BaseSignature], int] = {}
+        self._occupants: dict[tuple[str, BaseSignature, int], Product] = {}
+        self._problems: dict[Hashable, Diagnostic] = {}
         self._offenders: dict[Hashable, dict[str, None]] = {}
 
     def add(self, each: Product) -> None:
@@ -107,7 +106,7 @@ class _Expansion:
             message = f"One name can't serve the {each.size:,} instances of this entry."
             self._report(each, "name", message, "Remove the name, or split the entry.")
         elif each.size:
-            started: set[Signature] = set()
+            started: set[BaseSignature] = set()
             for member in _members(each):
                 self._claim_name(member)
                 self._claim_slot(member, first=member.instance.signature not in started)
@@ -122,7 +121,7 @@ class _Expansion:
                 self._report_violation(member, violation)
         return instances
 
-    def problems(self) -> list[Problem]:
+    def problems(self) -> list[Diagnostic]:
         return [
             replace(problem, instances=tuple(self._offenders.get(key, ())))
             for key, problem in self._problems.items()
@@ -152,7 +151,7 @@ class _Expansion:
             return
         if mistake := self._factories.mistake(member.instance, run.function):
             place = each.document.place((*each.path, "factory", *mistake.path))
-            self._problems.setdefault(place, Problem(place, mistake.message, mistake.remedy))
+            self._problems.setdefault(place, Diagnostic(place, mistake.message, mistake.remedy))
         factory = (run.function, member.instance.signature)
         position = self._next_position.get(factory, 0)
         if first and run.position is not None:
@@ -172,11 +171,13 @@ class _Expansion:
             self._report(each, "slot", message, "Change or remove `position`.")
 
     def _report(self, each: Product, topic: Hashable, message: str, remedy: str) -> None:
-        self._problems.setdefault((id(each), topic), Problem(_place(each), message, remedy))
+        self._problems.setdefault((id(each), topic), Diagnostic(_place(each), message, remedy))
 
     def _report_violation(self, member: _Member, violation: Violation) -> None:
         document, path = member.product.document, member.path(violation)
         key = (document.origin(path), violation.rule, violation.message)
-        problem = Problem(document.place(path), violation.message, violation.remedy, violation.rule)
+        problem = Diagnostic(
+            document.place(path), violation.message, violation.remedy, violation.rule
+        )
         self._problems.setdefault(key, problem)
         self._offenders.setdefault(key, {})[member.instance.name] = None

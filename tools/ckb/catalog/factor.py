@@ -9,15 +9,15 @@ from typing import Any, TypeVar
 from ckb.catalog.format import FactoryRun
 from ckb.model import (
     Algorithm,
+    BaseSignature,
     FactorySlot,
     Instance,
     Policy,
-    Signature,
     Specialization,
     instance_name,
 )
 
-_Part = TypeVar("_Part", Signature, Algorithm)
+_Part = TypeVar("_Part", BaseSignature, Algorithm)
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from functools import cache
 from importlib import resources
 
 from ckb.catalog.mistakes import Mistake
-from ckb.catalog.problems import closest
-from ckb.kinds import find_kind
+from ckb.diagnostics import closest
 from ckb.library import Factory
 from ckb.model import Instance
+from ckb.operators import registry_of
 
 Table = dict[str, list[str]]
 """The names of the functions, under the slug of the signature that they list."""
@@ -48,7 +48,7 @@ class FactoryCheck:
 
     def mistake(self, instance: Instance, function: str) -> Mistake | None:
         """Why the function would not list the instance. The path starts at the slot."""
-        kind = find_kind(instance.signature.direction, instance.algorithm.kind)
+        kind = registry_of(instance).find(instance.signature, instance.algorithm.kind)
         if kind and kind.native:
             message = f"A {kind.name} instance is not one of CK's ops, so no factory can list it."
             return Mistake(("function",), message, "Give it an entry with no `factory`.")

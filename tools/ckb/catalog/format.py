@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from ckb.catalog.limits import MAX_NAME_LENGTH
-from ckb.catalog.problems import quote
+from ckb.diagnostics import quote
 from ckb.model import Condition, Model, Policy, Specialization
 
 VERSION = 1

@@ -9,4 +9,3 @@ MAX_VALUES = 1_000_000
 MAX_INSTANCES = 200_000
 MAX_NAME_LENGTH = 200
 """An instance's name becomes part of file names, which hold 255 bytes."""
-MAX_PROBLEMS = 1_000

@@ -4,13 +4,14 @@ import os
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ckb.catalog.document import Document, parse_document, read_document
 from ckb.catalog.expand import expand
 from ckb.catalog.factories import FactoryCheck
-from ckb.catalog.problems import CatalogError, Problem
 from ckb.catalog.reader import Product, read_products
-from ckb.errors import CkbError
+from ckb.diagnostics import CatalogError, CkbError, Diagnostic
+from ckb.kinds import Registry
 from ckb.library import Factory
 from ckb.model import Instance, reconcile_policies
 
@@ -18,25 +19,32 @@ StrPath = str | os.PathLike[str]
 
 
 def load(
-    paths: StrPath | Iterable[StrPath], *, factories: Iterable[Factory] | None = None
-) -> tuple[Instance, ...]:
+    paths: StrPath | Iterable[StrPath],
+    *,
+    factories: Iterable[Factory] | None = None,
+    registry: Registry | None = None,
+) -> tuple[Instance[Any], ...]:
     """The validated instances of one or more catalog files, sorted by name.
 
-    `factories` are those of another CK than the pinned one, such as `Library.factories`.
+    `factories` and `registry` are the functions and the kinds of another CK than the pinned one.
     Raises CatalogError with every mistake in all the files.
     """
     files = distinct_files([paths] if isinstance(paths, str | os.PathLike) else paths)
     if not files:
         raise CkbError("no catalog was given. Name at least one YAML file.")
-    return load_documents((partial(read_document, path) for path in files), factories)
+    return load_documents((partial(read_document, path) for path in files), factories, registry)
 
 
 def loads(
-    text: str | bytes, file: str = "<catalog>", *, factories: Iterable[Factory] | None = None
-) -> tuple[Instance, ...]:
+    text: str | bytes,
+    file: str = "<catalog>",
+    *,
+    factories: Iterable[Factory] | None = None,
+    registry: Registry | None = None,
+) -> tuple[Instance[Any], ...]:
     """As `load`, for a catalog's text. Errors call it `file`."""
     content = text.encode(errors="surrogatepass") if isinstance(text, str) else text
-    return load_documents([partial(parse_document, content, file)], factories)
+    return load_documents([partial(parse_document, content, file)], factories, registry)
 
 
 def distinct_files(paths: Iterable[StrPath]) -> list[Path]:
@@ -48,14 +56,16 @@ def distinct_files(paths: Iterable[StrPath]) -> list[Path]:
 
 
 def load_documents(
-    sources: Iterable[Callable[[], Document]], factories: Iterable[Factory] | None
-) -> tuple[Instance, ...]:
+    sources: Iterable[Callable[[], Document]],
+    factories: Iterable[Factory] | None,
+    registry: Registry | None = None,
+) -> tuple[Instance[Any], ...]:
     """As `load`, for documents that are yet to be read."""
     products: list[Product] = []
-    problems: list[Problem] = []
+    problems: list[Diagnostic] = []
     for read in sources:
         try:
-            found, mistakes = read_products(read())
+            found, mistakes = read_products(read(), registry)
         except CatalogError as error:
             found, mistakes = [], list(error.problems)
         products += found

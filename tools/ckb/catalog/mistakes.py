@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from ckb.catalog.problems import KeyPath, closest, quote, suggest
+from ckb.diagnostics import KeyPath, closest, quote, suggest
 
 _EXPECTED = {
     "int_type": "a whole number",

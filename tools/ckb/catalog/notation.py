@@ -5,17 +5,19 @@ from contextlib import suppress
 from typing import Any
 
 from ckb.catalog.objects import make_algorithm, make_signature
-from ckb.errors import CkbError
-from ckb.kinds import KINDS, Kind, from_cpp
-from ckb.model import Algorithm, DataType, Direction, Layout, Operation, Signature, Specialization
+from ckb.diagnostics import CkbError
+from ckb.kinds import Kind
+from ckb.model import Algorithm, DataType, Direction, Elementwise, Specialization
 from ckb.model.cpp import CppType
+from ckb.operators import PINNED
+from ckb.operators.convolution.layout import Layout
+from ckb.operators.convolution.signature import Signature
 
 Parts = tuple[Signature, Algorithm, Specialization]
 
-_KINDS = {kind.template.unqualified: kind for kind in KINDS}
 _AS_CPP = {"Seq(": "Sequence<", "Tuple(": "Tuple<", ")": ">", "EmptyTuple": "Tuple<>"}
 _BRIEF_TOKEN = re.compile("|".join(map(re.escape, _AS_CPP)))
-_COMBINED = {Operation.SCALE_SCALE_PASS: "PassThrough", Operation.SCALE_SCALE_RELU: "Relu"}
+_COMBINED = {Elementwise.SCALE_SCALE_PASS: "PassThrough", Elementwise.SCALE_SCALE_RELU: "Relu"}
 
 _LATER_BACKWARD_DATA = "DeviceGroupedConvBwdDataMultipleD_Xdl_CShuffle"
 # Later CKs add parameters to these ops. At these values, the op is the pinned CK's.
@@ -28,23 +30,21 @@ _LATER_PARAMETERS: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 
-def _any_of(words: type[DataType | Layout | Operation]) -> str:
+def _any_of(words: type[DataType | Layout | Elementwise]) -> str:
     return "|".join(sorted((each.lower() for each in words), key=len, reverse=True))
 
 
 _TYPE, _LAYOUT = _any_of(DataType), _any_of(Layout)
 _SLUG = re.compile(
     rf"(fwd|bwd_data|bwd_weight)_?([123])d((?:_(?:{_TYPE}))+)(?:_as((?:_(?:{_TYPE}))+))?"
-    rf"((?:_(?:{_LAYOUT}))+)(?:_({_any_of(Operation)}))?"
+    rf"((?:_(?:{_LAYOUT}))+)(?:_({_any_of(Elementwise)}))?"
 )
 
 
 def read_op(text: str, name: str = "") -> Parts:
     """Read either notation. The instance's name tells what its string leaves out."""
     op, is_brief = text.partition("<")[0].rpartition("::")[2], "::" not in text
-    kind = _KINDS.get(f"{op}_v1" if op == _LATER_BACKWARD_DATA else op)
-    if kind is None:
-        raise CkbError(f"{op} is not an op that ckb has a kind for.")
+    kind = PINNED.for_op(f"{op}_v1" if op == _LATER_BACKWARD_DATA else op)
     if "BlkSize:" in text:
         raise CkbError(f"This string has too few of the parameters of {op} to tell the instance.")
     if kind.name == "reference":
@@ -59,7 +59,7 @@ def read_op(text: str, name: str = "") -> Parts:
         raise CkbError(f"{op} takes {count} arguments, but this has {len(node.args)}.")
     if kind.native:
         return _channels_last_op(kind, node)
-    return from_cpp(_backward_data(kind, node) if op == _LATER_BACKWARD_DATA else node)
+    return PINNED.from_cpp(_backward_data(kind, node) if op == _LATER_BACKWARD_DATA else node)
 
 
 def _spell_out_combined(text: str, name: str) -> str:
@@ -105,7 +105,7 @@ def _channels_last_op(kind: Kind, node: CppType) -> Parts:
     return make_signature(**tree["signature"], **tensors), algorithm, tree["specialization"]
 
 
-def _tensors(dim: int, layouts: list[str]) -> dict[str, dict[str, Any]]:
+def _tensors(dim: int, layouts: list[str]) -> dict[str, Any]:
     """The image's layout comes first. Those of the weight and the output go unsaid if usual."""
     image, *others = map(str.upper, layouts)
     weight = next((each for each in others if "X" in each), f"GK{'ZYX'[-dim:]}C")
@@ -123,9 +123,9 @@ def _signature_named(slug: str) -> Signature:
         roles = Direction(direction).gemm_roles
         for role, compute_type in zip(roles, computed.split("_")[1:], strict=False):
             tensors[role]["compute_type"] = compute_type
-        tensors[roles[2]]["operation"] = operation or Operation.PASS_THROUGH
+        tensors[roles[2]]["operation"] = operation or Elementwise.PASS_THROUGH
         with suppress(CkbError):
-            found = make_signature(
+            found: Signature = make_signature(
                 direction=direction, spatial_dim=int(dim), data_type=types[0], **tensors
             )
             if found.slug == slug:

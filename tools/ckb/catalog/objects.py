@@ -4,45 +4,50 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
+from functools import partial
 from typing import Any, TypeVar
 
 from ckb.catalog.expand import violations
 from ckb.catalog.factories import FactoryCheck
 from ckb.catalog.format import FactoryRun, fold_name
 from ckb.catalog.limits import MAX_INSTANCES, MAX_NAME_LENGTH
-from ckb.catalog.parts import InvalidError, Parser, parse_algorithm, parser
-from ckb.catalog.problems import CatalogError, Place, Problem, quote, suggest
-from ckb.errors import CkbError
+from ckb.catalog.parts import InvalidError, Parser, parse_algorithm, parse_signature, parser
+from ckb.diagnostics import CatalogError, CkbError, Diagnostic, Place, quote, suggest
+from ckb.kinds import Registry
 from ckb.library import Factory
 from ckb.model import (
     Algorithm,
+    BaseSignature,
     Instance,
     Model,
-    Signature,
     Specialization,
     instance_name,
     reconcile_policies,
 )
+from ckb.model.instance import S
+from ckb.operators import PINNED
 
-_Part = TypeVar("_Part", Signature, Algorithm)
+_Part = TypeVar("_Part", bound=BaseSignature | Algorithm)
 _M = TypeVar("_M", bound=Model)
 
 
-def make_signature(**fields: object) -> Signature:
-    """A signature from the keys and values that a catalog gives one."""
-    return _make(parser(Signature), "Signature", fields)
+def make_signature(*, registry: Registry = PINNED, **fields: object) -> Any:  # noqa: ANN401
+    """A signature from the keys and values that a catalog gives one, of its operator's class."""
+    return _make(partial(parse_signature, registry), "Signature", fields)
 
 
-def make_algorithm(kind: str, **fields: object) -> Algorithm:
+def make_algorithm(kind: str, *, registry: Registry = PINNED, **fields: object) -> Algorithm:
     """An algorithm from the keys and values that a catalog gives one."""
-    return _make(parse_algorithm, "Algorithm", {"kind": kind, **fields})
+    return _make(partial(parse_algorithm, registry), "Algorithm", {"kind": kind, **fields})
 
 
 def product(
-    signatures: Mapping[str, Signature] | Iterable[Signature] | Signature,
+    signatures: Mapping[str, S] | Iterable[S] | S,
     algorithms: Mapping[str, Algorithm] | Iterable[Algorithm] | Algorithm,
     specializations: Iterable[Specialization | str] = (Specialization.DEFAULT,),
-) -> tuple[Instance, ...]:
+    *,
+    registry: Registry | None = None,
+) -> tuple[Instance[S], ...]:
     """An instance for each combination, as an entry of a catalog gives.
 
     The keys of a mapping go into the instances' names. Without keys, each part's `slug` does.
@@ -54,8 +59,10 @@ def product(
     if (size := len(of_signatures) * len(of_algorithms) * len(chosen)) > MAX_INSTANCES:
         raise CkbError(f"this product has {size:,} instances. The limit is {MAX_INSTANCES:,}.")
     return tuple(
-        Instance(instance_name(first, second, specialization), signature, algorithm, specialization)
-        for (first, signature), specialization, (second, algorithm) in itertools.product(
+        Instance(
+            instance_name(first, second, special), signature, algorithm, special, registry=registry
+        )
+        for (first, signature), special, (second, algorithm) in itertools.product(
             of_signatures, chosen, of_algorithms
         )
     )
@@ -70,8 +77,8 @@ def vary(model: _M, /, **changes: object) -> _M:
 
 
 def validated(
-    instances: Iterable[Instance], *, factories: Iterable[Factory] | None = None
-) -> tuple[Instance, ...]:
+    instances: Iterable[Instance[S]], *, factories: Iterable[Factory] | None = None
+) -> tuple[Instance[S], ...]:
     """The instances sorted by name, after the checks that `load` makes.
 
     Raises CatalogError with every mistake.
@@ -81,7 +88,7 @@ def validated(
         raise CkbError("there are no instances.")
     problems = [*_name_problems(ordered), *_slot_problems(ordered, FactoryCheck(factories))]
     problems += (
-        Problem(
+        Diagnostic(
             Place(each.name, 0, found.path), found.message, found.remedy, found.rule, (each.name,)
         )
         for each in ordered
@@ -99,22 +106,22 @@ def _make(parse: Parser[_M], subject: str, fields: object) -> _M:
         raise CatalogError(*_problems(error, subject)) from None
 
 
-def _problems(error: InvalidError, subject: str, *keys: str | int) -> Iterator[Problem]:
+def _problems(error: InvalidError, subject: str, *keys: str | int) -> Iterator[Diagnostic]:
     for path, message, remedy in error.mistakes:
-        yield Problem(Place(subject, 0, keys + path), message, remedy)
+        yield Diagnostic(Place(subject, 0, keys + path), message, remedy)
 
 
-def _name_problems(instances: Iterable[Instance]) -> Iterator[Problem]:
+def _name_problems(instances: Iterable[Instance]) -> Iterator[Diagnostic]:
     for name, uses in Counter(instance.name for instance in instances).items():
         if uses > 1:
-            yield Problem(Place(name), f"{uses} instances have this name.", "Rename one.")
+            yield Diagnostic(Place(name), f"{uses} instances have this name.", "Rename one.")
         if len(name) > MAX_NAME_LENGTH:
             message = f"The name is longer than {MAX_NAME_LENGTH} characters."
-            yield Problem(Place(name), message, "Shorten it.")
+            yield Diagnostic(Place(name), message, "Shorten it.")
 
 
-def _slot_problems(instances: Iterable[Instance], factories: FactoryCheck) -> Iterator[Problem]:
-    occupants: dict[tuple[str, Signature, int], str] = {}
+def _slot_problems(instances: Iterable[Instance], factories: FactoryCheck) -> Iterator[Diagnostic]:
+    occupants: dict[tuple[str, BaseSignature, int], str] = {}
     for each in instances:
         for index, slot in enumerate(each.factories):
             try:
@@ -127,15 +134,14 @@ def _slot_problems(instances: Iterable[Instance], factories: FactoryCheck) -> It
             key = (slot.function, each.signature, slot.position)
             if other := occupants.get(key):
                 message = f"Position {slot.position} of {slot.function} is taken by {other}."
-                yield Problem(Place(each.name, 0, ("factories", index)), message, "Change one.")
+                yield Diagnostic(Place(each.name, 0, ("factories", index)), message, "Change one.")
             occupants[key] = each.name
 
 
 def _named(parts: Mapping[str, _Part] | Iterable[_Part] | _Part) -> list[tuple[str, _Part]]:
-    if isinstance(parts, Model):
-        return [(parts.slug, parts)]
     if not isinstance(parts, Mapping):
-        return [(part.slug, part) for part in parts]
+        listed: Any = [parts] if isinstance(parts, Model) else parts
+        return [(part.slug, part) for part in listed]
     try:
         return [(fold_name(name), part) for name, part in parts.items()]
     except ValueError as error:

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 
 from ckb.catalog.document import as_text
 from ckb.catalog.expand import violations
-from ckb.catalog.limits import MAX_LIST_BYTES, MAX_PROBLEMS
+from ckb.catalog.limits import MAX_LIST_BYTES
 from ckb.catalog.notation import read_op
-from ckb.catalog.problems import CatalogError, Place, Problem, quote
-from ckb.errors import CkbError
+from ckb.diagnostics import MAX_DIAGNOSTICS, CatalogError, CkbError, Diagnostic, Place, quote
 from ckb.model import Instance, instance_name
 
 _MAX_LINE = 20_000
@@ -43,29 +42,29 @@ def is_op_list(content: bytes, file: str) -> bool:
     return bool(looks_so) and not _VERSION_KEY.search(head)
 
 
-def read_op_list(content: bytes, file: str) -> tuple[list[Instance], list[Problem]]:
+def read_op_list(content: bytes, file: str) -> tuple[list[Instance], list[Diagnostic]]:
     """The instances, and why each other op is skipped. Text that is no op is an error.
 
     CK's own lists mix in ops that only later versions have.
     """
     if len(content) > MAX_LIST_BYTES:
         message = f"The list is larger than the limit of {MAX_LIST_BYTES // 2**20} MiB."
-        raise CatalogError(Problem(Place(file), message, "Split it."))
+        raise CatalogError(Diagnostic(Place(file), message, "Split it."))
     instances, skipped = [], []
     for item in list(_items(as_text(content), file)):
         try:
             instances.append(_instance(item))
         except CkbError as error:
             message = error.problems[0].message if isinstance(error, CatalogError) else str(error)
-            skipped.append(Problem(item.place, re.sub(r"^can't read \S+<.*>: ", "", message)))
+            skipped.append(Diagnostic(item.place, re.sub(r"^can't read \S+<.*>: ", "", message)))
     if not instances:
         remedy = "Give one instance string a line, as `ckb describe --view string` prints them."
-        raise CatalogError(*skipped, Problem(Place(file), "No op here can be imported.", remedy))
+        raise CatalogError(*skipped, Diagnostic(Place(file), "No op here can be imported.", remedy))
     return instances, skipped
 
 
 def _items(text: str, file: str) -> Iterator[_Item]:
-    mistakes: list[Problem] = []
+    mistakes: list[Diagnostic] = []
     described = None
     for number, written in enumerate(text.splitlines(), start=1):
         line, place = written[:_MAX_LINE].partition("#")[0].strip(), Place(file, number)
@@ -81,8 +80,8 @@ def _items(text: str, file: str) -> Iterator[_Item]:
             yield (described := _Item(place, line))
         elif not _FILLER.fullmatch(line):
             message = f"Expected a whole instance string, but this is {quote(line)}."
-            mistakes.append(Problem(place, message, "Mend it, or put # before it."))
-            if len(mistakes) == MAX_PROBLEMS:
+            mistakes.append(Diagnostic(place, message, "Mend it, or put # before it."))
+            if len(mistakes) == MAX_DIAGNOSTICS:
                 break
     if mistakes:
         raise CatalogError(*mistakes)

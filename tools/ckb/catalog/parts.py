@@ -1,16 +1,15 @@
 """From plain data to one signature, algorithm or entry, wherever the data came from."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import islice
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from ckb.catalog.limits import MAX_PROBLEMS
 from ckb.catalog.mistakes import Mistake, explain, unknown_key
-from ckb.catalog.problems import closest, quote, suggest
-from ckb.kinds import ALGORITHMS
-from ckb.model import Algorithm
+from ckb.diagnostics import MAX_DIAGNOSTICS, closest, quote, suggest
+from ckb.kinds import Registry
+from ckb.model import Algorithm, BaseSignature
 
 _M = TypeVar("_M", bound=BaseModel)
 Parser = Callable[[object], _M]
@@ -20,7 +19,7 @@ class InvalidError(Exception):
     """The data does not fit its model. The caller knows where it was written."""
 
     def __init__(self, mistakes: Iterable[Mistake]) -> None:
-        self.mistakes = list(islice(mistakes, MAX_PROBLEMS))
+        self.mistakes = list(islice(mistakes, MAX_DIAGNOSTICS))
 
 
 def parser(model: type[_M]) -> Parser[_M]:
@@ -35,24 +34,36 @@ def parser(model: type[_M]) -> Parser[_M]:
     return parse
 
 
-def parse_algorithm(data: object) -> Algorithm:
+def parse_signature(registry: Registry, data: object) -> BaseSignature:
+    """Read a signature of the class that its `operator` names."""
+    operator = registry.default_operator
+    if isinstance(data, dict) and "operator" in data:
+        operator = registry.operators[_tag(data, "operator", registry.operators)]
+        data = {key: value for key, value in data.items() if key != "operator"}
+    return parser(operator.signature)(data)
+
+
+def parse_algorithm(registry: Registry, data: object) -> Algorithm:
     """Read an algorithm of the class that its `kind` names."""
     if not isinstance(data, dict):
         return parser(Algorithm)(data)
     if "kind" not in data:
         if typo := closest("kind", data):
             raise InvalidError([unknown_key((typo,), ["kind"])])
-        remedy = f"Add one of {', '.join(ALGORITHMS)}."
+        remedy = f"Add one of {', '.join(registry.algorithms)}."
         raise InvalidError([Mistake(("kind",), "The key kind is missing.", remedy)])
-    written = data["kind"]
-    if not (kind := isinstance(written, str) and _KINDS.get(_fold(written))):
-        message = f"Unknown kind: {quote(written)}."
-        raise InvalidError([Mistake(("kind",), message, suggest(written, ALGORITHMS))])
-    return parser(ALGORITHMS[kind])(data | {"kind": kind})
+    kind = _tag(data, "kind", registry.algorithms)
+    return parser(registry.algorithms[kind])(data | {"kind": kind})
 
 
-def _fold(kind: str) -> str:
-    return kind.strip().lower().replace("_", "").replace("-", "")
+def _tag(data: Mapping[str, object], key: str, tags: Collection[str]) -> str:
+    written = data[key]
+    for tag in tags:
+        if isinstance(written, str) and _fold(written) == _fold(tag):
+            return tag
+    message = f"Unknown {key}: {quote(written)}."
+    raise InvalidError([Mistake((key,), message, suggest(written, tags))])
 
 
-_KINDS = {_fold(name): name for name in ALGORITHMS}
+def _fold(tag: str) -> str:
+    return tag.strip().lower().replace("_", "").replace("-", "")

@@ -10,11 +10,20 @@ from pydantic import BaseModel
 
 from ckb.catalog.document import Document
 from ckb.catalog.format import IGNORED_PREFIX, SECTIONS, VERSION, Entry, fold_name, listed
-from ckb.catalog.limits import MAX_PROBLEMS
 from ckb.catalog.mistakes import unknown_key
-from ckb.catalog.parts import InvalidError, Parser, parse_algorithm, parser
-from ckb.catalog.problems import CatalogError, KeyPath, Problem, closest, quote, suggest
-from ckb.model import Policy, Signature
+from ckb.catalog.parts import InvalidError, Parser, parse_algorithm, parse_signature, parser
+from ckb.diagnostics import (
+    MAX_DIAGNOSTICS,
+    CatalogError,
+    Diagnostic,
+    KeyPath,
+    closest,
+    quote,
+    suggest,
+)
+from ckb.kinds import Registry
+from ckb.model import Policy
+from ckb.operators import PINNED
 
 _M = TypeVar("_M", bound=BaseModel)
 _NAMES_TO_COMPARE = 20_000
@@ -40,6 +49,7 @@ class Product:
     algorithms: list[tuple[Definition, ...]]
     """One group for each name: a set has several members, and a broken definition has none."""
     policy: Policy
+    registry: Registry | None
 
     @property
     def size(self) -> int:
@@ -56,16 +66,18 @@ class _Binding(NamedTuple):
 _Scope = dict[str, _Binding]
 
 
-def read_products(document: Document) -> tuple[list[Product], list[Problem]]:
+def read_products(
+    document: Document, registry: Registry | None
+) -> tuple[list[Product], list[Diagnostic]]:
     """The entries that make sense, and the mistakes in the rest of the file."""
-    reader = _Reader(document)
+    reader = _Reader(document, registry)
     products = list(reader.read())
     return products, reader.problems
 
 
 class _Reader:
-    def __init__(self, document: Document) -> None:
-        self.document = document
+    def __init__(self, document: Document, registry: Registry | None) -> None:
+        self.document, self._registry = document, registry
         self.problems = list(document.problems)
         self._reported: set[Hashable] = set()
         self._names_compared = 0
@@ -73,9 +85,13 @@ class _Reader:
     def read(self) -> Iterator[Product]:
         if not self._has_sections():
             return
-        policy = self._policy()
-        signatures = self._define("signatures", {}, partial(self._definition, parser(Signature)))
-        algorithms = self._define("algorithms", {}, partial(self._definition, parse_algorithm))
+        policy, registry = self._policy(), self._registry or PINNED
+        signature, algorithm = (
+            partial(parse_signature, registry),
+            partial(parse_algorithm, registry),
+        )
+        signatures = self._define("signatures", {}, partial(self._definition, signature))
+        algorithms = self._define("algorithms", {}, partial(self._definition, algorithm))
         with_sets = self._define(
             "algorithm_sets", algorithms, lambda _, path: self._set(path, algorithms)
         )
@@ -93,8 +109,8 @@ class _Reader:
                 of_signatures = self._resolve((*path, "signatures"), signatures, "signature")
                 of_algorithms = self._resolve((*path, "algorithms"), with_sets, "algorithm")
                 if entry:
-                    parts = (of_signatures, of_algorithms)
-                    yield Product(self.document, path, entry, *parts, entry.policy or policy)
+                    parts = (of_signatures, of_algorithms, entry.policy or policy)
+                    yield Product(self.document, path, entry, *parts, self._registry)
 
     def _has_sections(self) -> bool:
         """Whether the top level is sound enough for further errors to mean something."""
@@ -206,8 +222,8 @@ class _Reader:
         key = (self.document.origin(path), message)
         if key not in self._reported:
             self._reported.add(key)
-            self.problems.append(Problem(self.document.place(path), message, remedy))
-        if len(self.problems) >= MAX_PROBLEMS:
+            self.problems.append(Diagnostic(self.document.place(path), message, remedy))
+        if len(self.problems) >= MAX_DIAGNOSTICS:
             raise CatalogError(*self.problems)
 
 

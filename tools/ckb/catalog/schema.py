@@ -1,20 +1,23 @@
 """The catalog format as a JSON Schema, derived from the models that the loader uses."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
 from ckb.catalog.format import IGNORED_PREFIX, NAME_PATTERN, VERSION, Entry
-from ckb.kinds import ALGORITHMS
-from ckb.model import Layout, Model, Policy, Signature
+from ckb.kinds import Registry
+from ckb.model import Model, Policy, TensorLayout
+from ckb.operators import PINNED
 
 
-def json_schema() -> dict[str, Any]:
+def json_schema(registry: Registry = PINNED) -> dict[str, Any]:
     """A schema for editors. It checks a catalog's form, but not CK's constraints."""
-    models: list[type[Model]] = [Signature, Entry, *ALGORITHMS.values()]
+    signatures = {tag: each.signature for tag, each in registry.operators.items()}
+    algorithms = registry.algorithms
+    models: list[type[Model]] = [*signatures.values(), Entry, *algorithms.values()]
     references, schema = models_json_schema(
         [(model, "validation") for model in models], schema_generator=_Generator
     )
@@ -24,26 +27,20 @@ def json_schema() -> dict[str, Any]:
         found: dict[str, Any] = schema["$defs"][reference[model]["$ref"].rpartition("/")[2]]
         return found
 
-    for model in ALGORITHMS.values():
-        definition(model)["properties"]["kind"] = {"type": "string"}
+    for key, tagged in (("operator", signatures), ("kind", algorithms)):
+        for model in tagged.values():
+            definition(model)["properties"][key] = {"type": "string"}
     name = {"type": ["string", "integer"], "pattern": NAME_PATTERN}
     entry = definition(Entry)["properties"]
     entry["signatures"] = entry["algorithms"] = _one_or_more(name)
     entry["specializations"] = _one_or_more(entry["specializations"]["items"])
     entry["name"]["anyOf"][0] = name
 
-    algorithm = {
-        "type": "object",
-        "required": ["kind"],
-        "properties": {"kind": _any_spelling(ALGORITHMS, ALGORITHMS)},
-        "allOf": [
-            {
-                "if": {"required": ["kind"], "properties": {"kind": {"pattern": _pattern([kind])}}},
-                "then": reference[model],
-            }
-            for kind, model in ALGORITHMS.items()
-        ],
-    }
+    algorithm = _tagged("kind", {tag: reference[model] for tag, model in algorithms.items()})
+    algorithm["required"] = ["kind"]
+    signature = _tagged("operator", {tag: reference[model] for tag, model in signatures.items()})
+    default = reference[registry.default_operator.signature]
+    signature["allOf"].append({"if": {"required": ["operator"]}, "else": default})
     return {
         "$schema": GenerateJsonSchema.schema_dialect,
         "title": "ckb catalog",
@@ -52,7 +49,7 @@ def json_schema() -> dict[str, Any]:
         "properties": {
             "version": {"enum": [VERSION, str(VERSION), f"{VERSION}.0"]},
             "policy": entry["policy"] | {"description": Policy.__doc__},
-            "signatures": _named(reference[Signature]),
+            "signatures": _named(signature),
             "algorithms": _named(algorithm),
             "algorithm_sets": _named(_one_or_more(name)) | {"type": ["object", "null"]},
             "instances": {"type": "array", "minItems": 1, "items": reference[Entry]},
@@ -68,12 +65,27 @@ class _Generator(GenerateJsonSchema):
         choice = schema["cls"]
         values = [member.value for member in choice]
         spellings = [*values, *choice._aliases()]
-        if choice is Layout:
+        if issubclass(choice, TensorLayout):
             spellings += [f"{value}_strided" for value in values]
         return {"description": choice.__doc__, **_any_spelling(values, spellings)}
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
+
+
+def _tagged(key: str, choices: Mapping[str, JsonSchemaValue]) -> JsonSchemaValue:
+    """A map whose `key` picks its form."""
+    return {
+        "type": "object",
+        "properties": {key: _any_spelling(choices, choices)},
+        "allOf": [
+            {
+                "if": {"required": [key], "properties": {key: {"pattern": _pattern([tag])}}},
+                "then": form,
+            }
+            for tag, form in choices.items()
+        ],
+    }
 
 
 def _named(item: JsonSchemaValue) -> JsonSchemaValue:

@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from ckb.catalog.problems import Place, Problem
+from ckb.diagnostics import Diagnostic, Place
 
 _REMEDIES = {
     r"^ *\t": "Indent with spaces.",
@@ -14,11 +14,11 @@ _REMEDIES = {
 }
 
 
-def syntax_problem(error: yaml.YAMLError, content: bytes, file: str) -> Problem:
+def syntax_problem(error: yaml.YAMLError, content: bytes, file: str) -> Diagnostic:
     """Why `content` is not YAML."""
     if isinstance(error, yaml.reader.ReaderError):
         place = Place(file, content.count(b"\n", 0, error.position) + 1)
-        return Problem(place, f"This is not text: {error.reason}.", "Save it as UTF-8 YAML.")
+        return Diagnostic(place, f"This is not text: {error.reason}.", "Save it as UTF-8 YAML.")
 
     assert isinstance(error, yaml.MarkedYAMLError)
     lines = [line.decode(errors="replace") for line in content.splitlines()]
@@ -34,6 +34,6 @@ def syntax_problem(error: yaml.YAMLError, content: bytes, file: str) -> Problem:
         if re.match(pattern, lines[suspect - 1])
     )
     message = f"This is not valid YAML: {error.problem}{context}."
-    return Problem(
+    return Diagnostic(
         Place(file, line), message, next(remedies, "Check its indentation and brackets.")
     )

@@ -9,8 +9,9 @@ import yaml
 
 from ckb.catalog.factor import Block, Factoring
 from ckb.catalog.format import VERSION
-from ckb.errors import CkbError
-from ckb.model import Instance, Model, Policy, Specialization
+from ckb.diagnostics import CkbError
+from ckb.model import BaseSignature, Instance, Model, Policy, Specialization
+from ckb.operators import PINNED
 
 _WIDTH = 120
 _SMALLEST_SET = 3
@@ -35,7 +36,7 @@ def dump(instances: Iterable[Instance], policy: Policy | None = None) -> str:
     shared = policies.pop() if len(policies) == 1 else Policy.DEFAULT
     head = f"version: {VERSION}\n" + ("" if shared is Policy.DEFAULT else f"policy: {shared}\n")
     sections: dict[str, list[object]] = {
-        "signatures": [{n: _fields(each, "direction")} for each, n in parts.signatures.items()],
+        "signatures": [{n: _signature(each)} for each, n in parts.signatures.items()],
         "algorithms": [{n: _fields(each, "kind")} for each, n in parts.algorithms.items()],
         "algorithm_sets": [{name: list(members)} for members, name in sets.items()],
         "instances": [[_entry(block, sets, shared)] for block in parts.blocks],
@@ -59,6 +60,11 @@ def _name_sets(parts: Factoring) -> dict[tuple[str, ...], str]:
             numbers[kind] += 1
             sets[members] = f"{kind}_set{numbers[kind]}"
     return sets
+
+
+def _signature(signature: BaseSignature) -> dict[str, Any]:
+    usual = signature.operator == PINNED.default_operator.name
+    return _fields(signature, *[] if usual else ["operator"], "direction")
 
 
 def _fields(model: Model, *always: str) -> dict[str, Any]:

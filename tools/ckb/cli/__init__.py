@@ -1,21 +1,19 @@
 """The `ckb` command: a thin shell over the Python API."""
 
-import ast
 import difflib
 import gc
 import importlib
 import pkgutil
 import sys
 from contextlib import suppress
-from importlib import resources
 from typing import Any
 
 import click
 
-from ckb import __version__
 from ckb.cli import commands
 from ckb.cli.streams import guard_streams
-from ckb.errors import CkbError
+from ckb.diagnostics import CatalogError, CkbError
+from ckb.version import __version__
 
 _MODULES = {each.name.rstrip("_"): each.name for each in pkgutil.iter_modules(commands.__path__)}
 
@@ -28,8 +26,8 @@ class _Ckb(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         """Just enough of a command to list it."""
-        module = _MODULES.get(cmd_name)
-        return click.Command(cmd_name, help=_docstring(module)) if module else None
+        summary = commands.SUMMARIES.get(cmd_name)
+        return click.Command(cmd_name, help=summary) if summary else None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -68,8 +66,6 @@ def _complain(error: Exception) -> None:
     elif isinstance(error, OSError) and error.strerror:
         message = f"ckb: {error.filename or 'failed'}: {error.strerror}."
     else:
-        from ckb.catalog import CatalogError
-
         message = str(error) if isinstance(error, CatalogError) else f"ckb: {error}"
     with suppress(OSError):
         click.echo(message, err=True)
@@ -80,12 +76,6 @@ def _blames_input(error: BaseException) -> bool:
     cause = error.__context__
     missing = isinstance(cause, FileNotFoundError | IsADirectoryError)
     return isinstance(error, CkbError) and (missing or not isinstance(cause, OSError | MemoryError))
-
-
-def _docstring(module: str) -> str | None:
-    tree = ast.parse(resources.files(commands).joinpath(f"{module}.py").read_bytes())
-    functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
-    return ast.get_docstring(functions[module])
 
 
 @click.group(

@@ -11,7 +11,7 @@ import click
 
 from ckb.cli.options import Command
 from ckb.cli.output import counted, printable
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.problems import Coverage, Outcome, Problem, Reading, read_logs
 from ckb.problems.progress import Progress, silent
 

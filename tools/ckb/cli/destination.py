@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 
 STANDARD_OUTPUT = "-"
 OUT = click.Path(readable=False, allow_dash=True)

@@ -2,8 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,34 +10,18 @@ import click
 
 from ckb.catalog import load
 from ckb.cli.output import progress
-from ckb.errors import CkbError
-from ckb.kinds import ALGORITHMS
-from ckb.library import PRESETS, Factory, Filter, Library, read_library, select
-from ckb.model import DataType, Direction, Instance, Layout, Operation, Policy, reconcile_policies
+from ckb.diagnostics import CkbError
+from ckb.library import PRESETS, Filter, Library
+from ckb.model import DataType, Direction, Elementwise, Instance, Policy
 from ckb.model.arch import DEFAULT_ARCHS, PROCESSORS, parse_archs
+from ckb.operators import PINNED
+from ckb.selection import choose, ck_library
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
 
 PATH = click.Path(path_type=Path, readable=False)
 """A path that click leaves unchecked, so that all bad files are reported together."""
-
-
-@dataclass(frozen=True)
-class Selection:
-    """The instances that a command line names."""
-
-    instances: tuple[Instance, ...]
-    library: Callable[[], Library]
-    files: tuple[Path, ...]
-    whole_library: bool
-    """Whether the instances are CK's library, with no file and no filter."""
-
-    @property
-    def factories(self) -> tuple[Factory, ...]:
-        """All of CK's factory functions if an instance belongs to one, and otherwise none."""
-        wanted = any(instance.factories for instance in self.instances)
-        return tuple(self.library().factories) if wanted else ()
 
 
 def _completer(
@@ -56,9 +39,9 @@ _FILTERS: dict[str, tuple[Iterable[object], str]] = {
     "direction": (Direction, "forward, backward_data or backward_weight."),
     "dim": ((1, 2, 3), "1, 2 or 3 spatial dimensions."),
     "type": (DataType, "The signature's data type, such as fp16."),
-    "layout": (Layout, "The layout of any tensor, such as NHWGC."),
-    "op": (Operation, "A fused operation, or pass_through for none."),
-    "kind": (ALGORITHMS, "The algorithm's kind, such as xdl."),
+    "layout": (PINNED.layouts, "The layout of any tensor, such as NHWGC."),
+    "op": (Elementwise, "A fused operation, or pass_through for none."),
+    "kind": (PINNED.algorithms, "The algorithm's kind, such as xdl."),
     "name": ((), "An instance's name. * and ? are wildcards."),
 }
 
@@ -139,23 +122,24 @@ def chooses_instances(
         preset: str | None,
         **options: Any,  # noqa: ANN401
     ) -> None:
-        lists = {f"{word}s": _words(word, options.pop(f"{word}s")) for word in _FILTERS}
+        lists: dict[str, Any] = {
+            f"{word}s": _words(word, options.pop(f"{word}s")) for word in _FILTERS
+        }
         wanted = Filter(**lists, preset=preset)
         from_ck |= from_ck_by_default and not files
         if not files and not from_ck:
             raise click.UsageError("Name a catalog file, or give --from-ck.")
-        library = functools.cache(lambda: read_ck_library(ck))
-        own = read(files, factories=_factories(library) if ck else ()) if files else ()
-        instances = _merge(own, library().instances if from_ck else ())
-        whole = not files and wanted == Filter()
-        command(selection=Selection(select(instances, wanted), library, files, whole), **options)
+        selection = choose(
+            files,
+            from_ck=from_ck,
+            ck=ck,
+            filter=wanted,
+            read_catalogs=read,
+            read_ck=read_ck_library,
+        )
+        command(selection=selection, **options)
 
     return _apply(_SOURCE_OPTIONS, run)
-
-
-def _factories(library: Callable[[], Library]) -> Iterator[Factory]:
-    """The tree is read only if these are asked for."""
-    yield from library().factories
 
 
 def _apply(decorators: list[Decorator], command: Command) -> Command:
@@ -173,19 +157,5 @@ def _words(option: str, lists: tuple[str, ...]) -> list[str]:
 
 def read_ck_library(root: Path | None) -> Library:
     """The library of the tree that --ck names, or of the pinned one."""
-    from ckb.project import pinned_ck  # Most runs need no set-up code.
-
-    root = root or pinned_ck()
     with progress("Reading CK's instance library"):
-        return read_library(root)
-
-
-def _merge(own: Iterable[Instance], shipped: Iterable[Instance]) -> tuple[Instance, ...]:
-    by_name = {instance.name: instance for instance in shipped}
-    for instance in own:
-        if by_name.setdefault(instance.name, instance) is not instance:
-            raise CkbError(
-                f"both a catalog and CK's library have an instance named {instance.name}. "
-                "Rename yours, or leave out --from-ck."
-            )
-    return reconcile_policies([by_name[name] for name in sorted(by_name)])
+        return ck_library(root)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ckb.kinds import kind_of
-from ckb.model import Instance, Operand, Operation, Specialization
+from ckb.model import Elementwise, Instance, Operand, Specialization
+from ckb.operators import kind_of
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,13 @@ class Description:
         types = [each.data_type for each in operands]
         computed = dict.fromkeys(x.compute_type for x in operands if x.compute_type != x.data_type)
         words = [
-            f"{signature.spatial_dim}D {signature.direction.replace('_', ' ')} convolution",
+            signature.title,
             "/".join(types if len(set(types)) > 1 else types[:1])
             + (f" as {'/'.join(computed)}" if computed else ""),
             "/".join(each.layout for each in operands),
-            *dict.fromkeys(x.operation for x in operands if x.operation != Operation.PASS_THROUGH),
+            *dict.fromkeys(
+                x.operation for x in operands if x.operation != Elementwise.PASS_THROUGH
+            ),
             self._method(),
         ]
         if self.instance.specialization is not Specialization.DEFAULT:
@@ -63,8 +65,7 @@ class Description:
 
     def _method(self) -> str:
         algorithm = self.instance.algorithm
-        tile = getattr(getattr(algorithm, "thread_block", None), "tile_size", None)
-        return f"{algorithm.kind} {tile.m}x{tile.n}x{tile.k}" if tile else algorithm.kind
+        return f"{algorithm.kind} {algorithm.tile}" if algorithm.tile else algorithm.kind
 
     def _fields(self) -> dict[str, Any]:
         instance, signature = self.instance, self.instance.signature

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 
 _INVENTORY = ".ckb-generated"
 _MAX_INVENTORY_BYTES = 2**26

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
-from ckb import __version__
-from ckb.emit.arch_plan import ArchPlan
+from ckb.diagnostics import CkbError
+from ckb.emit.arch_files import ArchFiles
 from ckb.emit.sources import BindingsSource, ShardSource, make_bindings
 from ckb.emit.templating import render
-from ckb.errors import CkbError
 from ckb.library import Factory
 from ckb.model import Instance
 from ckb.model.arch import DEFAULT_ARCHS, Arch
+from ckb.plan.arch_plan import ArchPlan
 from ckb.plan.policy import Policy
 from ckb.plan.shards import DEFAULT_SHARD_SIZE, make_shards
+from ckb.version import __version__
 
 
 def render_repository(
@@ -26,7 +27,7 @@ def render_repository(
     if not instances:
         raise CkbError("there is no instance to build.")
     shards = make_shards(instances, policy, shard_size)
-    plans = [ArchPlan(arch, shards, policy) for arch in archs]
+    plans = [ArchFiles(ArchPlan(arch, shards, policy)) for arch in archs]
     if not any(plan.usable for plan in plans):
         raise CkbError("\n  ".join(["there is nothing to build.", *(p.refusal for p in plans)]))
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 
 from ckb.emit.templating import render
-from ckb.kinds import interface_type, kind_of
+from ckb.kinds import Registry
 from ckb.library import Factory
-from ckb.model import Instance, Signature
+from ckb.model import BaseSignature, Instance
 from ckb.model.arch import Arch
+from ckb.operators import kind_of, registry_of
 from ckb.plan.shards import Shard
 
 Fp8Format = str | None
@@ -17,7 +18,7 @@ _MOST_NAMED = 6
 _OWN_HEADERS = {"ckb": "@ckb//kernels/runtime:headers", "ckb/tile": "@ckb//kernels/tile"}
 
 
-def fp8_format(signature: Signature, arch: Arch) -> Fp8Format:
+def fp8_format(signature: BaseSignature, arch: Arch) -> Fp8Format:
     """The format that decides a signature's C++ types on an arch."""
     return arch.family.fp8_format if signature.uses_fp8 else None
 
@@ -27,7 +28,7 @@ def create_symbol(instance: Instance, fp8: Fp8Format) -> str:
     return f"ckb_create_{fp8 or 'any'}_{instance.name}"
 
 
-def bind_symbol(signature: Signature, fp8: Fp8Format) -> str:
+def bind_symbol(signature: BaseSignature, fp8: Fp8Format) -> str:
     """The C function that wraps one of CK's ops in a ckb::Operation."""
     return f"ckb_bind_{fp8 or 'any'}_{signature.slug}"
 
@@ -80,8 +81,9 @@ class ShardSource:
 class BindingsSource:
     """The host code for all of a catalog's signatures that need one FP8 format, or none."""
 
+    registry: Registry
     fp8: Fp8Format
-    signatures: Sequence[Signature]
+    signatures: Sequence[BaseSignature]
     factories: Sequence[Factory]
     filled: Set[str]
     """The factory functions that have instances. An empty one instantiates no template."""
@@ -99,9 +101,11 @@ class BindingsSource:
     def text(self) -> str:
         """The C++ source."""
         named = {*self.signatures, *(factory.signature for factory in self.factories)}
+        operators = {each: self.registry.operator_of(each) for each in named}
         return render(
             "bindings.cpp",
-            interfaces={signature.slug: interface_type(signature) for signature in named},
+            headers=sorted({each.bindings_header for each in operators.values()}),
+            interfaces={each.slug: operators[each].interface_type(each) for each in named},
             binders={each.slug: bind_symbol(each, self.fp8) for each in self.signatures},
             factories=self.factories,
             filled=self.filled,
@@ -116,6 +120,7 @@ def make_bindings(
     filled = {slot.function for instance in instances for slot in instance.factories}
     sources = (
         BindingsSource(
+            registry_of(instances[0]),
             fp8,
             [signature for signature in signatures if signature.uses_fp8 == bool(fp8)],
             [factory for factory in factories if factory.signature.uses_fp8 == bool(fp8)],

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ckb.library.text import Place, read_text
+from ckb.library.text import SourceLine, read_text
 
 _COMMAND = re.compile(r"(?P<name>\w+)\s*\((?P<arguments>(?:[^()]|\([^()]*\))*)\)|\S")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -23,7 +23,7 @@ class Sharding:
 @dataclass(frozen=True)
 class Source:
     path: Path
-    listed_at: Place
+    listed_at: SourceLine
     sharding: Sharding | None = None
 
 
@@ -60,17 +60,17 @@ def listed_sources(cmake_lists: Path) -> list[Source]:
     return list({source.path: source for source in library}.values())
 
 
-def _commands(path: Path) -> Iterator[tuple[Place, list[str]]]:
+def _commands(path: Path) -> Iterator[tuple[SourceLine, list[str]]]:
     text = re.sub(r"#.*", "", read_text(path))
     for command in _COMMAND.finditer(text):
-        place = Place(path, text.count("\n", 0, command.start()) + 1)
+        place = SourceLine(path, text.count("\n", 0, command.start()) + 1)
         if not command["name"]:
             raise place.error("expected a CMake command")
         words = [word.strip('"') for word in command["arguments"].split()]
         yield place, [command["name"].lower(), *words]
 
 
-def _sharded_source(words: list[str], place: Place) -> tuple[str, Source]:
+def _sharded_source(words: list[str], place: SourceLine) -> tuple[str, Source]:
     match dict(zip(words[::2], words[1::2], strict=False)):
         case {
             "INSTANCES_NAME": name,

@@ -5,31 +5,33 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from ckb.errors import CkbError
-from ckb.kinds import ALGORITHMS
-from ckb.model import DataType, Direction, Instance, Layout, Operation, Signature
+from ckb.diagnostics import CkbError
+from ckb.kinds import Registry
+from ckb.model import BaseSignature, DataType, Direction, Elementwise, Instance, TensorLayout
+from ckb.model.instance import S
+from ckb.operators import PINNED
 
 _MIOPEN_OPS = {
-    Operation.PASS_THROUGH,
-    Operation.CLAMP,
-    Operation.ADD_CLAMP,
-    Operation.BILINEAR,
-    Operation.SCALE,
-    Operation.SCALEADD_SCALEADD_RELU,
+    Elementwise.PASS_THROUGH,
+    Elementwise.CLAMP,
+    Elementwise.ADD_CLAMP,
+    Elementwise.BILINEAR,
+    Elementwise.SCALE,
+    Elementwise.SCALEADD_SCALEADD_RELU,
 }
 
 
-def _operations(signature: Signature) -> set[Operation]:
-    fused = {operand.operation for operand in signature.gemm} - {Operation.PASS_THROUGH}
-    return fused or {Operation.PASS_THROUGH}
+def _operations(signature: BaseSignature) -> set[Elementwise]:
+    fused = {operand.operation for operand in signature.gemm} - {Elementwise.PASS_THROUGH}
+    return fused or {Elementwise.PASS_THROUGH}
 
 
-def _used_by_miopen(signature: Signature) -> bool:
-    channels_last = signature.input.layout in (Layout.NHWGC, Layout.NDHWGC)
+def _used_by_miopen(signature: BaseSignature) -> bool:
+    channels_last = signature.operand("input").layout in ("NHWGC", "NDHWGC")
     return channels_last and _operations(signature) <= _MIOPEN_OPS
 
 
-PRESETS: Mapping[str, Callable[[Signature], bool]] = {"miopen": _used_by_miopen}
+PRESETS: Mapping[str, Callable[[BaseSignature], bool]] = {"miopen": _used_by_miopen}
 
 
 @dataclass(frozen=True)
@@ -43,14 +45,16 @@ class Filter:
     dims: Iterable[int | str] = ()
     types: Iterable[DataType | str] = ()
     """The signature's `data_type`."""
-    layouts: Iterable[Layout | str] = ()
+    layouts: Iterable[TensorLayout | str] = ()
     """The layout of the input, the weight or the output."""
-    ops: Iterable[Operation | str] = ()
+    ops: Iterable[Elementwise | str] = ()
     """A fused operation. `pass_through` means that there is none."""
     kinds: Iterable[str] = ()
     names: Iterable[str] = ()
     """Shell-style patterns for the whole name."""
     preset: str | None = None
+    registry: Registry = PINNED
+    """Where the names of kinds and layouts come from."""
 
     def __post_init__(self) -> None:
         def normalize(field: str, parse: Callable[[str], Any], known: Iterable[Any]) -> None:
@@ -62,9 +66,9 @@ class Filter:
         normalize("directions", Direction, Direction)
         normalize("dims", lambda text: int(text.removesuffix("d")), (1, 2, 3))
         normalize("types", DataType, DataType)
-        normalize("layouts", Layout, Layout)
-        normalize("ops", Operation, Operation)
-        normalize("kinds", lambda text: text.replace("-", "_"), ALGORITHMS)
+        normalize("layouts", self.registry.layout, self.registry.layouts)
+        normalize("ops", Elementwise, Elementwise)
+        normalize("kinds", lambda text: text.replace("-", "_"), self.registry.algorithms)
         normalize("names", str, ())
         if self.preset is not None:
             object.__setattr__(self, "preset", _parse("preset", self.preset, str, list(PRESETS)))
@@ -80,7 +84,7 @@ def _parse(noun: str, value: object, parse: Callable[[str], object], known: list
     return parsed
 
 
-def select(instances: Iterable[Instance], filter: Filter) -> tuple[Instance, ...]:
+def filter_instances(instances: Iterable[Instance[S]], filter: Filter) -> tuple[Instance[S], ...]:
     """Returns the instances that match, in order. It is an error if a filter leaves none."""
     chosen = tuple(instances)
     for pattern in filter.names:

@@ -4,23 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
+from ckb.kinds import Operator
 from ckb.library.cmake import Source, listed_sources
 from ckb.library.parser import Function, Tree
 from ckb.library.templates import Bindings, evaluate
-from ckb.library.text import Place
+from ckb.library.text import SourceLine
 from ckb.model import Condition
 from ckb.model.cpp import CppType
 
 _SOURCES = "library/src/tensor_operation_instance/gpu"
-_FACTORY_HEADERS = "ck/library/tensor_operation_instance/gpu/grouped_convolution_*.hpp"
+_HEADERS = "ck/library/tensor_operation_instance/gpu"
 
 
 @dataclass(frozen=True)
 class AddedOp:
     op: CppType
     condition: Condition
-    place: Place
+    place: SourceLine
 
 
 @dataclass(frozen=True)
@@ -30,22 +31,21 @@ class FactoryFunction:
     name: str
     interface: CppType
     ops: list[AddedOp] | None
-    place: Place
+    place: SourceLine
 
 
-def factory_functions(ck_root: Path) -> Iterator[FactoryFunction]:
+def factory_functions(ck_root: Path, operator: Operator) -> Iterator[FactoryFunction]:
     """Yields what CK's build defines, then what its factory headers declare."""
-    folders = sorted(ck_root.glob(f"{_SOURCES}/grouped_conv*/"))
+    pattern = f"{_SOURCES}/{operator.library_folders}"
+    folders = sorted(ck_root.glob(f"{pattern}/"))
     if not folders:
-        raise CkbError(
-            f"{ck_root} is not a Composable Kernel source tree: it has no {_SOURCES}/grouped_conv*"
-        )
+        raise CkbError(f"{ck_root} is not a Composable Kernel source tree: it has no {pattern}")
     tree = Tree(ck_root)
     for folder in folders:
         for source in listed_sources(folder / "CMakeLists.txt"):
             for function in tree.parse(source.path, source.listed_at).functions:
                 yield _run_shards(function, source) if source.sharding else _run(function)
-    for header in sorted(tree.include_dir.glob(_FACTORY_HEADERS)):
+    for header in sorted(tree.include_dir.glob(f"{_HEADERS}/{operator.factory_headers}")):
         yield from map(_run, tree.parse(header).functions)
 
 

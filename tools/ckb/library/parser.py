@@ -18,7 +18,7 @@ from ckb.library.templates import (
     apply,
     explicit_gemm_ops,
 )
-from ckb.library.text import Place, read_text
+from ckb.library.text import SourceLine, read_text
 from ckb.library.tokens import END, Tokens
 from ckb.model import Condition
 from ckb.model.cpp import CppType
@@ -42,7 +42,7 @@ class Addition:
 
     ops: Expression
     condition: Condition
-    place: Place
+    place: SourceLine
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Function:
     parameters: list[Parameter]
     vector: Expression
     body: list[Addition] | None
-    place: Place
+    place: SourceLine
 
 
 @dataclass
@@ -73,7 +73,7 @@ class Tree:
         self.include_dir = root / "library/include"
         self._units: dict[Path, Unit] = {}
 
-    def parse(self, path: Path, wanted_by: Place | None = None) -> Unit:
+    def parse(self, path: Path, wanted_by: SourceLine | None = None) -> Unit:
         if path not in self._units:
             self._units[path] = Unit()  # Stored first, so that a cycle of includes ends.
             _Parser(self, self._units[path], path, wanted_by).parse()
@@ -81,7 +81,7 @@ class Tree:
 
 
 class _Parser:
-    def __init__(self, tree: Tree, unit: Unit, path: Path, wanted_by: Place | None) -> None:
+    def __init__(self, tree: Tree, unit: Unit, path: Path, wanted_by: SourceLine | None) -> None:
         self._tree = tree
         self._unit = unit
         self._tokens = Tokens(path, read_text(path, wanted_by), tree.macros)
@@ -118,7 +118,7 @@ class _Parser:
         elif not tokens.accept(";"):
             raise tokens.unexpected("a namespace, an alias, a constant or a function")
 
-    def _include(self, place: Place, quoted: str) -> None:
+    def _include(self, place: SourceLine, quoted: str) -> None:
         header = quoted.strip('"')
         if header.endswith(".inc"):  # A fragment, which uses the names of the file around it.
             _Parser(self._tree, self._unit, place.path.parent / header, place).parse()

@@ -1,4 +1,4 @@
-"""Reads the grouped-convolution instance library of a CK tree into the model."""
+"""Reads the instance library of a CK tree into the model."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,14 +6,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from ckb.errors import CkbError
-from ckb.kinds import from_cpp, signature_from_interface
+from ckb.diagnostics import CkbError
+from ckb.kinds import Registry
 from ckb.library.functions import FactoryFunction, factory_functions
-from ckb.library.text import Place
-from ckb.model import Algorithm, FactorySlot, Instance, Signature, Specialization, instance_name
+from ckb.library.text import SourceLine
+from ckb.model import Algorithm, BaseSignature, FactorySlot, Instance, Specialization, instance_name
+from ckb.operators import PINNED
 
-_Op = tuple[Signature, Algorithm, Specialization]
+_Op = tuple[BaseSignature, Algorithm, Specialization]
 
 
 @dataclass(frozen=True)
@@ -21,24 +23,25 @@ class Factory:
     """One of CK's `add_device_*_instances` functions. Some names serve several signatures."""
 
     function: str
-    signature: Signature
+    signature: BaseSignature
 
 
 @dataclass(frozen=True)
 class Library:
     """`factories` has every function that CK declares or defines, those that add nothing too."""
 
-    instances: tuple[Instance, ...]
+    instances: tuple[Instance[Any], ...]
     factories: tuple[Factory, ...]
 
 
-def read_library(ck_root: Path | str) -> Library:
+def read_library(ck_root: Path | str, registry: Registry | None = None) -> Library:
     """Reads a CK source tree with no compiler. Ops of the same C++ type become one instance."""
-    read_signature = cache(signature_from_interface)
-    definitions: dict[Factory, Place | None] = {}
+    kinds = registry or PINNED
+    read_signature = cache(kinds.default_operator.read_interface)
+    definitions: dict[Factory, SourceLine | None] = {}
     slots: defaultdict[_Op, list[FactorySlot]] = defaultdict(list)
 
-    for function in factory_functions(Path(ck_root)):
+    for function in factory_functions(Path(ck_root), kinds.default_operator):
         with _blame(function.place):
             factory = Factory(function.name, read_signature(function.interface))
         earlier = definitions.setdefault(factory, None)
@@ -46,30 +49,32 @@ def read_library(ck_root: Path | str) -> Library:
             if earlier:
                 raise function.place.error(f"{function.name} is already defined at {earlier}")
             definitions[factory] = function.place
-            for op, slot in _slots(function, factory.signature):
+            for op, slot in _slots(function, factory.signature, kinds):
                 slots[op].append(slot)
 
-    return Library(tuple(_instance(*item) for item in slots.items()), tuple(definitions))
+    return Library(tuple(_instance(*item, registry) for item in slots.items()), tuple(definitions))
 
 
-def _slots(function: FactoryFunction, signature: Signature) -> Iterator[tuple[_Op, FactorySlot]]:
+def _slots(
+    function: FactoryFunction, signature: BaseSignature, registry: Registry
+) -> Iterator[tuple[_Op, FactorySlot]]:
     for position, added in enumerate(function.ops or ()):
         with _blame(added.place):
-            op = from_cpp(added.op)
+            op = registry.from_cpp(added.op)
             if op[0] != signature:
                 raise CkbError(f"a {op[0].slug} op is added to a vector of {signature.slug} ops")
         yield op, FactorySlot(function.name, position, added.condition)
 
 
-def _instance(op: _Op, slots: list[FactorySlot]) -> Instance:
+def _instance(op: _Op, slots: list[FactorySlot], registry: Registry | None) -> Instance:
     signature, algorithm, specialization = op
     name = instance_name(signature.slug, algorithm.slug, specialization)
     slots.sort(key=lambda slot: (slot.function, slot.position))
-    return Instance(name, signature, algorithm, specialization, tuple(slots))
+    return Instance(name, signature, algorithm, specialization, tuple(slots), registry=registry)
 
 
 @contextmanager
-def _blame(place: Place) -> Iterator[None]:
+def _blame(place: SourceLine) -> Iterator[None]:
     try:
         yield
     except CkbError as error:

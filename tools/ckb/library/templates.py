@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from ckb.library.text import Place
+from ckb.library.text import SourceLine
 from ckb.model.cpp import CppType
 
 Arguments: TypeAlias = tuple[CppType, ...]
@@ -36,7 +36,7 @@ class Application:
 
     template: Template
     arguments: Sequence["Expression"]
-    place: Place
+    place: SourceLine
 
     def bind(self, bindings: Bindings) -> Arguments:
         values: list[CppType] = []
@@ -54,7 +54,7 @@ class Application:
 Expression: TypeAlias = CppType | Parameter | Application
 
 
-def apply(template: Template, arguments: Sequence[Expression], place: Place) -> Expression:
+def apply(template: Template, arguments: Sequence[Expression], place: SourceLine) -> Expression:
     """Instantiates `template` now, unless an argument depends on a parameter."""
     application = Application(template, arguments, place)
     if all(isinstance(argument, CppType) for argument in arguments):

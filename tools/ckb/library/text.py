@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 
 _MAX_CHARACTERS = 8 * 2**20
 
 
-class Place(NamedTuple):
+class SourceLine(NamedTuple):
     """A line of a file."""
 
     path: Path
@@ -21,7 +21,7 @@ class Place(NamedTuple):
         return CkbError(f"{self}: {cause}")
 
 
-def read_text(path: Path, wanted_by: Place | None = None) -> str:
+def read_text(path: Path, wanted_by: SourceLine | None = None) -> str:
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as stream:
             text = stream.read(_MAX_CHARACTERS + 1)

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from ckb.errors import CkbError
-from ckb.library.text import Place
+from ckb.diagnostics import CkbError
+from ckb.library.text import SourceLine
 
 END = "the end of the file"
 
@@ -31,8 +31,8 @@ class Tokens:
         self._lines.append(text.rstrip().count("\n") + 1)
 
     @property
-    def place(self) -> Place:
-        return Place(self._path, self._lines[self._index])
+    def place(self) -> SourceLine:
+        return SourceLine(self._path, self._lines[self._index])
 
     def peek(self) -> str:
         return self._tokens[self._index]
@@ -70,7 +70,7 @@ def _enabled_lines(
             if all(branches):
                 yield number, _TOKEN.findall(line)
             continue
-        place = Place(path, number)
+        place = SourceLine(path, number)
         match directive.groups():
             case ("if" | "ifdef" | "ifndef") as keyword, operand:
                 prefix = {"if": "", "ifdef": "defined ", "ifndef": "!defined "}[keyword]
@@ -86,14 +86,14 @@ def _enabled_lines(
             case _:
                 raise place.error(f"cannot follow `{line.strip()}`")
     if branches:
-        raise Place(path, number).error("an #if has no #endif")
+        raise SourceLine(path, number).error("an #if has no #endif")
 
 
 def _drop_comment(found: re.Match[str]) -> str:
     return found[0] if found[0].startswith('"') else " " + "\n" * found[0].count("\n")
 
 
-def _holds(condition: str, macros: Mapping[str, int], place: Place) -> bool:
+def _holds(condition: str, macros: Mapping[str, int], place: SourceLine) -> bool:
     def value(use: re.Match[str]) -> str:
         name = use[1] or use[2] or use[3]
         if name not in macros:

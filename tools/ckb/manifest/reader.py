@@ -14,8 +14,7 @@ from typing import IO
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from ckb.catalog.problems import Place, quote
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError, Place, quote
 from ckb.manifest.model import Manifest, Outcome, Resources, Status
 from ckb_actions import schema
 from ckb_actions.schema import FORMAT_VERSION

@@ -2,6 +2,7 @@
 
 from ckb.model.algorithm import (
     Algorithm,
+    BlockAlgorithm,
     GemmSpecialization,
     LoopScheduler,
     PipelineVersion,
@@ -10,7 +11,7 @@ from ckb.model.algorithm import (
     TileSize,
 )
 from ckb.model.base import Model
-from ckb.model.choices import DataType, Direction, Layout, Operation, Specialization
+from ckb.model.choices import DataType, Direction, Elementwise, Specialization, TensorLayout
 from ckb.model.instance import (
     Condition,
     FactorySlot,
@@ -19,28 +20,28 @@ from ckb.model.instance import (
     instance_name,
     reconcile_policies,
 )
-from ckb.model.signature import Auxiliary, Operand, Signature, Tensor
+from ckb.model.signature import BaseSignature, Gemm, Operand
 
 __all__ = [
     "Algorithm",
-    "Auxiliary",
+    "BaseSignature",
+    "BlockAlgorithm",
     "Condition",
     "DataType",
     "Direction",
+    "Elementwise",
     "FactorySlot",
+    "Gemm",
     "GemmSpecialization",
     "Instance",
-    "Layout",
     "LoopScheduler",
     "Model",
     "Operand",
-    "Operation",
     "PipelineVersion",
     "Policy",
     "Scheduler",
-    "Signature",
     "Specialization",
-    "Tensor",
+    "TensorLayout",
     "ThreadBlock",
     "TileSize",
     "instance_name",

@@ -11,13 +11,24 @@ class Algorithm(Model):
     kind: str
 
     @property
+    def tile(self) -> "TileSize | None":
+        """The part of the GEMM that a block computes, if the kind has one."""
+        return None
+
+    @property
+    def threads(self) -> int:
+        """The threads that share the tile, where a wave has 64."""
+        return 1
+
+    @property
+    def widths(self) -> tuple[int, int, int]:
+        """The elements in each access to the GEMM's A, B and E in global memory."""
+        return 1, 1, 1
+
+    @property
     def slug(self) -> str:
         """A name made of the kind, the tile and a hash of the other fields."""
-        block = getattr(self, "thread_block", None)
-        if block is None:
-            return self.kind
-        tile = block.tile_size
-        return f"{self.kind}_{tile.m}x{tile.n}x{tile.k}_{digest(self)[:6]}"
+        return f"{self.kind}_{self.tile}_{digest(self)[:6]}" if self.tile else self.kind
 
 
 class TileSize(Model):
@@ -27,12 +38,29 @@ class TileSize(Model):
     n: Count
     k: Count
 
+    def __str__(self) -> str:
+        return f"{self.m}x{self.n}x{self.k}"
+
 
 class ThreadBlock(Model):
     """The threads of a block, and their tile."""
 
     block_size: Count
     tile_size: TileSize
+
+
+class BlockAlgorithm(Algorithm):
+    """An algorithm that states its block's threads and tile."""
+
+    thread_block: ThreadBlock
+
+    @property
+    def tile(self) -> TileSize:
+        return self.thread_block.tile_size
+
+    @property
+    def threads(self) -> int:
+        return self.thread_block.block_size
 
 
 class GemmSpecialization(Choice):

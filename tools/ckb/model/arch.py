@@ -3,17 +3,17 @@
 import difflib
 import json
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib import resources
 from typing import Any, Literal
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 
 MatrixUnit = Literal["mfma", "wmma"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Family:
     """The facts that a generation of processors shares. CK treats its members alike."""
 
@@ -23,7 +23,6 @@ class Family:
     lds_bytes: int
     fp8_format: Literal["fnuz", "ocp"]
     fp8_matrix: bool
-    tf32: bool
     packed_atomics: bool
     """Whether global memory has an atomic add for a pair of 16-bit floats."""
     bf16_atomics: bool
@@ -31,6 +30,23 @@ class Family:
     ck_macros: tuple[str, ...]
     """What CK's own build defines when it is given only this family."""
     processors: tuple[str, ...]
+    lane_depths: Mapping[str, int]
+    """For each type with a matrix instruction, the elements along K that it takes from a lane."""
+    double_rate: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """The same for deeper instructions, and then the K1 from which CK picks them."""
+    repeats_operands: bool = False
+    """Whether both halves of a wave give an instruction the same elements."""
+    direct_loads: bool = False
+    """Whether CK loads from global memory straight into LDS."""
+    transposing_loads: bool = False
+    """Whether CK Tile transposes as it reads LDS."""
+    always_pads_lds: bool = False
+    """Whether CK's block GEMM pipelines pad LDS, whatever the algorithm says."""
+
+    @property
+    def tf32(self) -> bool:
+        """Whether the matrix unit multiplies in TF32."""
+        return "tf32" in self.lane_depths
 
 
 @dataclass(frozen=True)
@@ -55,6 +71,10 @@ class Arch:
         return ":".join([self.processor, *self.features])
 
 
+Archs = str | Arch | Iterable[str | Arch]
+"""`"gfx942;gfx90a:xnack+"`, or a list of target IDs."""
+
+
 def parse_arch(text: str) -> Arch:
     """Read one target ID, such as `gfx942` or `gfx90a:xnack+`."""
     processor, *features = text.strip().lower().split(":")
@@ -70,9 +90,9 @@ def parse_arch(text: str) -> Arch:
     return Arch(processor, tuple(sorted(features)))
 
 
-def parse_archs(lists: str | Iterable[str]) -> tuple[Arch, ...]:
+def parse_archs(lists: Archs) -> tuple[Arch, ...]:
     """Read archs separated by semicolons, commas or spaces, in order and without repeats."""
-    text = lists if isinstance(lists, str) else " ".join(lists)
+    text = str(lists) if isinstance(lists, str | Arch) else " ".join(map(str, lists))
     words = re.findall(r"[^\s,;]+", text)
     if not words:
         raise CkbError("the list of archs is empty. Name at least one, such as gfx942.")

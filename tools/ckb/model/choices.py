@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import auto
-from typing import Literal
+from typing import Literal, Self, TypeVar
 
 from ckb.model.base import Choice
 
@@ -11,7 +11,7 @@ ROLES: tuple[Role, Role, Role] = ("input", "weight", "output")
 
 
 class Direction(Choice):
-    """Which of a convolution's three tensors is computed from the other two."""
+    """Which of an operator's three tensors is computed from the other two."""
 
     FORWARD = auto()
     BACKWARD_DATA = auto()
@@ -86,79 +86,19 @@ class DataType(Choice):
         return self.startswith("int")
 
 
-class Layout(Choice):
-    """The order of a tensor's dimensions in memory. Names with underscores take any strides."""
-
-    GNWC = "GNWC"
-    GNHWC = "GNHWC"
-    GNDHWC = "GNDHWC"
-    NWGC = "NWGC"
-    NHWGC = "NHWGC"
-    NDHWGC = "NDHWGC"
-    NGCW = "NGCW"
-    NGCHW = "NGCHW"
-    NGCDHW = "NGCDHW"
-    GNCW = "GNCW"
-    GNCHW = "GNCHW"
-    GNCDHW = "GNCDHW"
-    G_NW_C = "G_NW_C"
-    G_NHW_C = "G_NHW_C"
-    G_NDHW_C = "G_NDHW_C"
-    GKXC = "GKXC"
-    GKYXC = "GKYXC"
-    GKZYXC = "GKZYXC"
-    KXGC = "KXGC"
-    KYXGC = "KYXGC"
-    KZYXGC = "KZYXGC"
-    GKCX = "GKCX"
-    GKCYX = "GKCYX"
-    GKCZYX = "GKCZYX"
-    G_K_X_C = "G_K_X_C"
-    G_K_YX_C = "G_K_YX_C"
-    G_K_ZYX_C = "G_K_ZYX_C"
-    GNWK = "GNWK"
-    GNHWK = "GNHWK"
-    GNDHWK = "GNDHWK"
-    NWGK = "NWGK"
-    NHWGK = "NHWGK"
-    NDHWGK = "NDHWGK"
-    NGKW = "NGKW"
-    NGKHW = "NGKHW"
-    NGKDHW = "NGKDHW"
-    GNKW = "GNKW"
-    GNKHW = "GNKHW"
-    GNKDHW = "GNKDHW"
-    G_NW_K = "G_NW_K"
-    G_NHW_K = "G_NHW_K"
-    G_NDHW_K = "G_NDHW_K"
-    GC = "GC"
-    G_C = "G_C"
-    G_K = "G_K"
-
-    @classmethod
-    def _fold(cls, text: str) -> str:
-        return text.strip().lower().removesuffix("_strided")
+class TensorLayout(Choice):
+    """The order of a tensor's dimensions in memory. Each operator has layouts of its own."""
 
     @property
-    def role(self) -> Role | None:
-        """The tensor that can have this layout. None for a bias."""
-        if self.spatial_dim == 0:
-            return None
-        return "weight" if "N" not in self else "input" if "C" in self else "output"
-
-    @property
-    def spatial_dim(self) -> int:
-        """The number of image or filter dimensions."""
-        return sum(letter in "DHWZYX" for letter in self)
-
-    @property
-    def as_2d(self) -> str:
-        """The name of the same order with two spatial dimensions."""
-        image, window = "DHW"[-self.spatial_dim :], "ZYX"[-self.spatial_dim :]
-        return self.replace(image, "HW").replace(window, "YX")
+    def bias(self) -> Self:
+        """The layout of a bias that is added to a tensor of this layout."""
+        raise NotImplementedError
 
 
-class Operation(Choice):
+L = TypeVar("L", bound=TensorLayout)
+
+
+class Elementwise(Choice):
     """An elementwise operation that is fused into the reading or writing of a tensor."""
 
     PASS_THROUGH = auto()
@@ -186,13 +126,13 @@ class Operation(Choice):
             "combconvscalerelu": "scale_scale_relu",
         }
 
-    def auxiliary_layouts(self, own: Layout) -> tuple[Layout, ...]:
+    def auxiliary_layouts(self, own: L) -> tuple[L, ...]:
         """The usual layouts of the further tensors that this reads, beside one of layout `own`."""
         match self:
             case self.BILINEAR | self.ADD_CLAMP | self.SCALE_ADD | self.CONV_SCALE_ADD:
                 return (own,)
             case self.SCALEADD_SCALEADD_RELU:
-                return (own, Layout.G_K)
+                return (own, own.bias)
             case self.BIAS_BNORM_CLAMP:
                 return (own,) * 5
         return ()

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 
 
 class CppType(NamedTuple):

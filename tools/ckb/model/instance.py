@@ -4,14 +4,21 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import auto
+from typing import TYPE_CHECKING, Generic, Self
 
-from ckb.errors import CkbError
+from typing_extensions import TypeVar
+
+from ckb.diagnostics import CkbError
 from ckb.model.algorithm import Algorithm
 from ckb.model.arch import Family
 from ckb.model.base import Choice, digest
 from ckb.model.choices import Specialization
-from ckb.model.signature import Signature
+from ckb.model.signature import BaseSignature
 
+if TYPE_CHECKING:
+    from ckb.kinds import Registry
+
+S = TypeVar("S", bound=BaseSignature, default=BaseSignature, covariant=True)
 NAME = re.compile(r"[a-z0-9_]+")
 
 
@@ -48,11 +55,11 @@ class FactorySlot:
 
 
 @dataclass(frozen=True, slots=True)
-class Instance:
+class Instance(Generic[S]):
     """One kernel to build. `factories` is set on those that come from CK's library."""
 
     name: str
-    signature: Signature
+    signature: S
     algorithm: Algorithm
     specialization: Specialization = Specialization.DEFAULT
     factories: tuple[FactorySlot, ...] = ()
@@ -60,6 +67,8 @@ class Instance:
     """What decides its archs when a caller names no policy. It leaves the instance the same."""
     origin: str = field(default="", compare=False, repr=False)
     """The catalog's entry that gives it, for messages."""
+    registry: "Registry | None" = field(default=None, repr=False)
+    """The kinds among which it finds its op. None stands for the pinned CK's."""
 
     def __post_init__(self) -> None:
         if not NAME.fullmatch(self.name):
@@ -78,7 +87,7 @@ class Instance:
                 f"Use one of {', '.join(choice)}."
             ) from None
 
-    def with_policy(self, policy: Policy | None) -> "Instance":
+    def with_policy(self, policy: Policy | None) -> Self:
         """The same instance under another policy. None leaves it its own."""
         return replace(self, policy=policy) if policy and policy != self.policy else self
 
@@ -88,7 +97,7 @@ class Instance:
         return digest(self.signature, self.algorithm.kind, self.algorithm, self.specialization)
 
 
-def reconcile_policies(instances: Sequence[Instance]) -> tuple[Instance, ...]:
+def reconcile_policies(instances: Sequence[Instance[S]]) -> tuple[Instance[S], ...]:
     """Two names for one C++ type share a compile, so both get the wider of their policies."""
     if len({each.policy for each in instances}) < 2:
         return tuple(instances)

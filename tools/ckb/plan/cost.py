@@ -5,12 +5,9 @@ CK unrolls all of a thread's work, so the compiler's work grows with a thread's 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from ckb.kinds import kind_of
-from ckb.kinds.base.widths import widths
-from ckb.kinds.tile_algorithm import Tile
 from ckb.model import Instance
+from ckb.operators import kind_of
 
 # What a pass takes before its first kernel, mostly for CK's headers.
 _DEVICE_SECONDS, _DEVICE_MB, _HOST_SECONDS = 15, 400, 8
@@ -20,7 +17,6 @@ _HOST_SHARE = 0.1
 _DOUBLING_WORK = 64
 # Each tensor that a fused op reads adds this much to the work on every result.
 _AUXILIARY_SHARE = 0.55
-_WAVE_SIZE = 64
 
 
 @dataclass(frozen=True)
@@ -46,18 +42,10 @@ def shard_cost(instances: Sequence[Instance]) -> ShardCost:
 
 def _work_of_a_thread(instance: Instance) -> float:
     """The results that a thread accumulates, and its loads in one step along K."""
-    block = getattr(instance.algorithm, "thread_block", None)
-    if block is None:
+    if (tile := instance.algorithm.tile) is None:
         return 0
-    tile, (a_width, b_width, _) = block.tile_size, widths(instance)
+    a_width, b_width, _ = instance.algorithm.widths
     auxiliaries = len(instance.signature.gemm.e.auxiliary_types)
     results: float = tile.m * tile.n * (1 + auxiliaries * _AUXILIARY_SHARE)
     loads: float = tile.k * (tile.m / a_width + tile.n / b_width)
-    return (results + loads) / _threads(instance)
-
-
-def _threads(instance: Instance) -> int:
-    algorithm: Any = instance.algorithm
-    if isinstance(algorithm, Tile):
-        return algorithm.block_gemm.warps.m * algorithm.block_gemm.warps.n * _WAVE_SIZE
-    return int(algorithm.thread_block.block_size)
+    return (results + loads) / instance.algorithm.threads

@@ -3,9 +3,9 @@
 from functools import cache
 from typing import NamedTuple
 
-from ckb.kinds import kind_of
 from ckb.model import Condition, Instance, Policy
 from ckb.model.arch import FAMILIES, Arch, Family
+from ckb.operators import kind_of
 from ckb.validate import check_on
 
 __all__ = ["Policy", "Verdict", "decide"]

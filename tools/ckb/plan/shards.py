@@ -11,10 +11,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ckb.errors import CkbError
-from ckb.kinds import Kind, kind_of
+from ckb.diagnostics import CkbError
+from ckb.kinds import Kind
 from ckb.model import Instance
 from ckb.model.arch import FAMILIES, Arch
+from ckb.operators import kind_of
 from ckb.plan.cost import ShardCost, shard_cost
 from ckb.plan.policy import Policy, decide
 

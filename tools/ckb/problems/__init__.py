@@ -1,8 +1,8 @@
 """A model's convolutions, and the instances that can run them."""
 
+from ckb.operators.convolution.problem import Problem, Shape
 from ckb.problems.coverage import Coverage, Outcome, cover
 from ckb.problems.explanation import nearest, objections
-from ckb.problems.problem import Problem, Shape
 from ckb.problems.reader import Reading, parse_problems, read_logs, read_problems
 from ckb.problems.support import Refusal, refusals
 

@@ -1,18 +1,19 @@
 """Chooses the instances that can run some problems, and accounts for every problem."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from ckb.errors import CkbError
-from ckb.kinds import kind_of
-from ckb.model import Instance, Policy, Signature, reconcile_policies
-from ckb.model.arch import Arch
+from ckb.diagnostics import CkbError
+from ckb.model import Policy, reconcile_policies
+from ckb.model.arch import Arch, Archs, parse_archs
+from ckb.operators import kind_of
+from ckb.operators.convolution.problem import Problem, without_tf32
+from ckb.operators.convolution.signature import Convolution, Signature
 from ckb.problems.heuristic import pick
 from ckb.problems.own_kinds import own_instances
 from ckb.problems.pool import Offer, Pool
-from ckb.problems.problem import Problem, without_tf32
 from ckb.problems.progress import Progress, silent, tracked
 
 
@@ -24,7 +25,7 @@ class Outcome:
     arch: Arch
     signature: Signature
     """That of the instances: channels-last unless layouts are kept, and FP32 for want of TF32."""
-    instances: tuple[Instance, ...]
+    instances: tuple[Convolution, ...]
     """Those of the chosen instances that can run it."""
     reason: str
     matrix_instructions: bool = False
@@ -39,7 +40,7 @@ class Outcome:
 class Coverage:
     """The chosen instances, sorted by name, and an outcome for each problem and arch."""
 
-    instances: tuple[Instance, ...]
+    instances: tuple[Convolution, ...]
     """Each carries the policy under which it was chosen."""
     outcomes: tuple[Outcome, ...]
 
@@ -51,8 +52,8 @@ class Coverage:
 
 def cover(
     problems: Iterable[Problem],
-    instances: Iterable[Instance],
-    archs: Sequence[Arch],
+    instances: Iterable[Convolution],
+    archs: Archs,
     *,
     policy: Policy | None = None,
     per_problem: int | None = None,
@@ -67,6 +68,7 @@ def cover(
     """
     if per_problem is not None and per_problem < 1:
         raise CkbError(f"{per_problem} instances a problem cover nothing. Ask for at least 1.")
+    archs = parse_archs(archs)
     by_signature = defaultdict(list)
     for each in sorted(instances, key=lambda instance: instance.name):
         by_signature[each.signature].append(each.with_policy(policy))
@@ -112,14 +114,14 @@ def cover(
     )
 
 
-def _choose(offered: Counter[Offer], per_problem: int | None) -> dict[str, Instance]:
+def _choose(offered: Counter[Offer], per_problem: int | None) -> dict[str, Convolution]:
     if per_problem is None:
         return {each.name: each for offer in offered for each in offer.instances}
     lists = [(offer.instances, problems) for offer, problems in offered.items()]
     return {each.name: each for each in pick(lists, per_problem)}
 
 
-def _kept(offer: Offer, chosen: dict[str, Instance]) -> tuple[tuple[Instance, ...], bool]:
+def _kept(offer: Offer, chosen: dict[str, Convolution]) -> tuple[tuple[Convolution, ...], bool]:
     """An offer's chosen instances, and whether one has matrix instructions."""
     found = tuple(chosen[each.name] for each in offer.instances if each.name in chosen)
     return found, any(kind_of(each).matrix_unit for each in found)

@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple, TypeVar
 
-from ckb.catalog.problems import quote, suggest
-from ckb.errors import CkbError
-from ckb.model import DataType, Direction, Signature, Tensor
+from ckb.diagnostics import CkbError, quote, suggest
+from ckb.model import DataType, Direction
 from ckb.model.choices import ROLES
-from ckb.problems.problem import Problem, Shape, Sizes, by, packed_layout
+from ckb.operators.convolution.problem import Problem, Shape, Sizes, by, packed_layout
+from ckb.operators.convolution.signature import Signature, Tensor
 
 LARGEST_SIZE = 2**31 - 1
 

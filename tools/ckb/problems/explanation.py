@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from ckb.model import Instance, Policy
+from ckb.model import Policy
 from ckb.model.arch import Arch
+from ckb.operators.convolution.problem import Problem
+from ckb.operators.convolution.signature import Convolution
 from ckb.plan.policy import decide
-from ckb.problems.problem import Problem
 from ckb.problems.support import Refusal, refusals
 
 
-def nearest(instance: Instance, problems: Sequence[Problem]) -> Problem:
+def nearest(instance: Convolution, problems: Sequence[Problem]) -> Problem:
     """Of some problems, as written or as MIOpen runs them, the one that suits the instance."""
     signature = instance.signature
     forms = [*problems, *(each.channels_last() for each in problems)]
@@ -24,7 +25,7 @@ def nearest(instance: Instance, problems: Sequence[Problem]) -> Problem:
 
 
 def objections(
-    instance: Instance, problem: Problem, arch: Arch, policy: Policy | None = None
+    instance: Convolution, problem: Problem, arch: Arch, policy: Policy | None = None
 ) -> list[Refusal]:
     """All that keeps an instance from running a problem on an arch. Empty if nothing does."""
     found = []

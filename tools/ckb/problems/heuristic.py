@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from math import prod
 
-from ckb.kinds import kind_of
-from ckb.kinds.base.widths import widths
-from ckb.model import Instance
+from ckb.operators import kind_of
+from ckb.operators.convolution.signature import Convolution
 
 _Rank = tuple[int, ...]
 
 
-def pick(candidates: Sequence[tuple[Sequence[Instance], int]], rounds: int) -> set[Instance]:
+def pick(candidates: Sequence[tuple[Sequence[Convolution], int]], rounds: int) -> set[Convolution]:
     """A small set that holds `rounds` instances of each list, or all of a shorter one.
 
     Each list comes with the number of problems that it stands for. The first round takes the
@@ -19,7 +18,7 @@ def pick(candidates: Sequence[tuple[Sequence[Instance], int]], rounds: int) -> s
     """
     by_name = {each.name: each for instances, _ in candidates for each in instances}
     tier = {name: _tier(each) for name, each in by_name.items()}
-    width = {name: prod(widths(each)) for name, each in by_name.items()}
+    width = {name: prod(each.algorithm.widths) for name, each in by_name.items()}
     order = {
         name: (kind_of(each).cost.seconds, -width[name], name) for name, each in by_name.items()
     }
@@ -39,9 +38,9 @@ def pick(candidates: Sequence[tuple[Sequence[Instance], int]], rounds: int) -> s
     return {by_name[name] for name in chosen}
 
 
-def _tier(instance: Instance) -> _Rank:
-    """Matrix instructions come first, and the reference last."""
-    return kind_of(instance).matrix_unit is not None, instance.algorithm.kind != "reference"
+def _tier(instance: Convolution) -> _Rank:
+    """Matrix instructions come first, and kinds with no tile last."""
+    return kind_of(instance).matrix_unit is not None, instance.algorithm.tile is not None
 
 
 def _best(names: set[str], rank: Mapping[str, _Rank]) -> set[str]:

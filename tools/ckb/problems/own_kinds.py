@@ -6,14 +6,15 @@ from importlib import resources
 import yaml
 
 from ckb.catalog import make_algorithm, product
-from ckb.kinds import kind_of
-from ckb.model import Algorithm, DataType, Instance, Policy, Signature
+from ckb.model import Algorithm, DataType, Policy
+from ckb.operators import kind_of
+from ckb.operators.convolution.signature import Convolution, Signature
 from ckb.validate import check
 
 _TYPES = (DataType.FP32, DataType.FP16, DataType.BF16)
 
 
-def own_instances(signature: Signature) -> list[Instance]:
+def own_instances(signature: Signature) -> list[Convolution]:
     """Best first. The tile kind asks for the capability policy, which RDNA needs to build it."""
     if any(each.compute_type not in _TYPES for each in signature.gemm):
         return []

@@ -6,19 +6,20 @@ from functools import cache
 from operator import attrgetter
 from typing import NamedTuple
 
-from ckb.model import Instance, Policy, Signature
+from ckb.model import Policy
 from ckb.model.arch import Arch
+from ckb.operators.convolution.problem import Shape, without_tf32
+from ckb.operators.convolution.signature import Convolution, Signature
 from ckb.plan.policy import decide
-from ckb.problems.problem import Shape, without_tf32
+from ckb.problems.sieve import Sieve, bits
 from ckb.problems.support import demands, refusals
-from ckb.problems.support.sieve import Sieve, bits
 
 
 @dataclass(frozen=True, eq=False)
 class Offer:
     """The instances that can run a problem on an arch. A pool makes each distinct one once."""
 
-    instances: tuple[Instance, ...]
+    instances: tuple[Convolution, ...]
     own: bool
     """Whether ckb made them up."""
     more_by_capability: bool
@@ -39,14 +40,14 @@ class Pool:
     def __init__(
         self,
         signature: Signature,
-        by_signature: Mapping[Signature, Sequence[Instance]],
+        by_signature: Mapping[Signature, Sequence[Convolution]],
         archs: Sequence[Arch],
-        own: Sequence[Instance],
+        own: Sequence[Convolution],
     ) -> None:
         self._signature, self._archs = without_tf32(signature), archs
         given = [by_signature.get(each, ()) for each in dict.fromkeys([signature, self._signature])]
         self._given = [each for tier in given for each in tier]
-        self._bits: dict[tuple[Instance, int], int] = {}
+        self._bits: dict[tuple[Convolution, int], int] = {}
         self._tiers = [
             _Tiers(
                 [self._usable(tier, arch) for tier in given],
@@ -64,7 +65,7 @@ class Pool:
         self._why_unusable = cache(self._find_why_unusable)
 
     def _usable(
-        self, instances: Sequence[Instance], arch: Arch, policy: Policy | None = None
+        self, instances: Sequence[Convolution], arch: Arch, policy: Policy | None = None
     ) -> int:
         usable = (each for each in instances if decide(each, arch, policy).usable)
         keys = ((each, arch.family.wave_size) for each in usable)

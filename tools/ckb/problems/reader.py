@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
+from ckb.operators.convolution.problem import Problem
 from ckb.problems.driver import problems_of
-from ckb.problems.problem import Problem
 from ckb.problems.progress import Progress, silent, tracked
 from ckb.problems.scanner import Command, Damage, Origin, Scanner
 from ckb.problems.stream import name_of, pieces_of

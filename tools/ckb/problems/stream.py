@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.problems.progress import Progress
 
 STANDARD_INPUT = "-"

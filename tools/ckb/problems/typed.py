@@ -2,7 +2,7 @@
 
 import re
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.problems.driver import NAMES
 from ckb.problems.logged import GAP
 

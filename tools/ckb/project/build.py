@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.model.arch import Arch
 from ckb.plan.policy import Policy
 from ckb.project.folder import Project

@@ -10,7 +10,7 @@ from pathlib import Path
 from string import Template
 from typing import Self
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.model.arch import DEFAULT_ARCHS, Arch
 from ckb.project.installation import MODULE_ROOT
 from ckb_setup import bazel, pins

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb_setup import bazel, cleaning, cli, conda, pypi
 from ckb_setup.cache import Component
 from ckb_setup.ck import CK

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import count
 from typing import Any
 
-from ckb.catalog.problems import quote
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError, quote
 from ckb.manifest import Manifest, Outcome, Resources
 
 _Notes = Mapping[tuple[str, str], int]

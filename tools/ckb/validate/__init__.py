@@ -2,18 +2,20 @@
 
 from functools import cache
 
-from ckb.kinds import KINDS, find_kind, kind_of
-from ckb.kinds.base.kind import Violation, violation
-from ckb.model import Algorithm, Instance, Signature, Specialization
+from ckb.kinds import Registry
+from ckb.kinds.violation import Violation, violation
+from ckb.model import Algorithm, BaseSignature, Instance, Specialization
 from ckb.model.arch import Family
-from ckb.validate.common import check_compute_types, check_fields, check_signature
+from ckb.operators import kind_of, registry_of
+from ckb.validate.common import check_compute_types, check_fields
 
 __all__ = ["Violation", "check", "check_on"]
 
 
 def check(instance: Instance) -> list[Violation]:
     """Every reason why the instance is wrong on all archs."""
-    return list(_check(instance.signature, instance.algorithm, instance.specialization))
+    parts = (instance.signature, instance.algorithm, instance.specialization)
+    return list(_check(registry_of(instance), *parts))
 
 
 def check_on(instance: Instance, family: Family) -> list[Violation]:
@@ -27,18 +29,22 @@ def check_on(instance: Instance, family: Family) -> list[Violation]:
 
 @cache
 def _check(
-    signature: Signature, algorithm: Algorithm, specialization: Specialization
+    registry: Registry,
+    signature: BaseSignature,
+    algorithm: Algorithm,
+    specialization: Specialization,
 ) -> tuple[Violation, ...]:
-    malformed = check_signature(signature)
-    kind = find_kind(signature.direction, algorithm.kind)
+    operator = registry.operator_of(signature)
+    malformed = tuple(operator.check_signature(signature))
+    kind = registry.find(signature, algorithm.kind)
     if kind is None:
-        names = ", ".join(each.name for each in KINDS if each.direction is signature.direction)
+        names = ", ".join(x.name for x in operator.kinds if x.direction is signature.direction)
         message = f"There is no {algorithm.kind} kernel for {signature.direction}."
         return (
             *malformed,
             violation("direction", "algorithm.kind", message, f"Use one of {names}."),
         )
-    instance = Instance("checked", signature, algorithm, specialization)
+    instance = Instance("checked", signature, algorithm, specialization, registry=registry)
     found = [*check_compute_types(kind, signature), *check_fields(kind, algorithm)]
     for rule in kind.rules:
         found += rule(instance, algorithm)

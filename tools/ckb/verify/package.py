@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ckb.catalog.problems import quote
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError, quote
 from ckb.manifest.reader import read_keys
 from ckb_actions.schema import Manifest
 

@@ -13,7 +13,7 @@ from threading import Timer
 from typing import Literal, NamedTuple
 
 from ckb import emulator
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 
 DEFAULT_TIMEOUT = 300
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.problems import Problem
 from ckb.verify.package import Entry, Package
 from ckb.verify.self_test import SelfTest, Verdict

@@ -7,7 +7,7 @@ import signal
 import click
 
 from ckb import emulator
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.model.arch import parse_arch
 
 

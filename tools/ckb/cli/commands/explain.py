@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from ckb.catalog.problems import closest, quote
-from ckb.cli.options import Selection, chooses_instances, json_option, target_options
+from ckb.cli.options import chooses_instances, json_option, target_options
 from ckb.cli.output import print_json
-from ckb.errors import CkbError
-from ckb.model import Instance
+from ckb.diagnostics import CkbError, closest, quote
 from ckb.model.arch import Arch
+from ckb.operators.convolution.signature import Convolution
 from ckb.plan.policy import Policy, decide
 from ckb.problems import Problem, nearest, objections, parse_problems
+from ckb.selection import Selection
 
 
 @click.command()
@@ -46,7 +46,7 @@ def explain(
         click.echo("\n  ".join(_lines(instance, problem, arch, policy)))
 
 
-def _find(name: str, instances: Sequence[Instance]) -> Instance:
+def _find(name: str, instances: Sequence[Convolution]) -> Convolution:
     by_name = {each.name: each for each in instances}
     if found := by_name.get(name.lower()):
         return found
@@ -56,7 +56,7 @@ def _find(name: str, instances: Sequence[Instance]) -> Instance:
 
 
 def _lines(
-    instance: Instance, problem: Problem | None, arch: Arch, policy: Policy
+    instance: Convolution, problem: Problem | None, arch: Arch, policy: Policy
 ) -> Iterator[str]:
     verdict = decide(instance, arch, policy)
     if not verdict.usable:
@@ -76,7 +76,7 @@ def _lines(
 
 
 def _record(
-    instance: Instance, problem: Problem | None, arch: Arch, policy: Policy
+    instance: Convolution, problem: Problem | None, arch: Arch, policy: Policy
 ) -> dict[str, object]:
     record: dict[str, object] = {"instance": instance.name, "arch": str(arch)}
     record |= decide(instance, arch, policy)._asdict()

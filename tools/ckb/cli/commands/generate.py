@@ -7,14 +7,16 @@ import click
 
 from ckb.cli.covering import covering_options, gaps, read_with_notes, require_instances
 from ckb.cli.destination import OUT, STANDARD_OUTPUT
-from ckb.cli.options import PATH, Selection, chooses_instances, target_options
+from ckb.cli.options import PATH, chooses_instances, target_options
 from ckb.cli.output import counted, progress
 from ckb.cli.sharding import shard_size_option
-from ckb.emit import render_repository, write_folder
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
+from ckb.emit import write_folder
 from ckb.model.arch import Arch
+from ckb.pipeline import render
 from ckb.plan.policy import Policy
 from ckb.problems import cover
+from ckb.selection import Selection
 
 
 @click.command()
@@ -63,13 +65,7 @@ def generate(
     elif per_problem or keep_layouts:
         raise CkbError("--per-problem and --keep-layouts need --problems. Name a file of them.")
     with progress("Generating"):
-        files = render_repository(
-            selection.instances,
-            archs,
-            policy=policy,
-            shard_size=shard_size,
-            factories=selection.factories,
-        )
+        files = render(selection, archs, policy, shard_size=shard_size)
     if out == STANDARD_OUTPUT:
         click.echo("\n".join(f"==> {name} <==\n{files[name]}" for name in sorted(files)), nl=False)
     else:

@@ -14,10 +14,11 @@ from ckb.catalog.limits import MAX_LIST_BYTES
 from ckb.catalog.loader import distinct_files, load_documents
 from ckb.catalog.op_list import is_op_list, read_op_list
 from ckb.cli.destination import OUT, STANDARD_OUTPUT, Destination, force_option
-from ckb.cli.options import Selection, chooses_instances
+from ckb.cli.options import chooses_instances
 from ckb.cli.output import counted, printable, progress
 from ckb.library import Factory
 from ckb.model import Instance
+from ckb.selection import Selection
 
 
 def _read(files: Sequence[Path], factories: Iterable[Factory]) -> Sequence[Instance]:

@@ -6,12 +6,13 @@ from dataclasses import asdict
 
 import click
 
-from ckb.cli.options import Selection, chooses_instances, json_option, target_options
+from ckb.cli.options import chooses_instances, json_option, target_options
 from ckb.cli.output import counted, print_table, progress
 from ckb.cli.sharding import shard_size_option
 from ckb.model.arch import Arch
 from ckb.plan.estimate import Estimate, Work, estimate
 from ckb.plan.policy import Policy
+from ckb.selection import Selection
 
 
 @click.command()

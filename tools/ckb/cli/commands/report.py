@@ -7,7 +7,7 @@ import click
 from ckb.cli.destination import OUT, Destination, force_option
 from ckb.cli.options import PATH
 from ckb.cli.output import progress
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.manifest import read_manifest
 from ckb.report import DEFAULT_TITLE, render_report
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from ckb.catalog import dump, load
+from ckb.catalog import dump
 from ckb.catalog.limits import MAX_BYTES
 from ckb.cli.covering import (
     covering_options,
@@ -22,11 +22,11 @@ from ckb.cli.covering import (
 from ckb.cli.destination import OUT, Destination, force_option
 from ckb.cli.options import PATH, ck_option, json_option, read_ck_library, target_options
 from ckb.cli.output import counted, print_json
-from ckb.library import Factory
 from ckb.model import Policy
 from ckb.model.arch import Arch
 from ckb.problems import Coverage, Reading, Shape, cover
 from ckb.project import is_starter
+from ckb.selection import choose
 
 _SIZES = [each.name for each in fields(Shape)]
 
@@ -80,16 +80,16 @@ def select(
     if as_json and to_standard_output:
         raise click.UsageError("--json and --out - both want standard output. Give only one.")
     reading = read_with_notes(files, strict=strict)
-    pool = load(catalogs, factories=_factories(ck)) if catalogs else read_ck_library(ck).instances
+    pool = choose(catalogs, from_ck=not catalogs, ck=ck, read_ck=read_ck_library)
     with progress_bar() as progress:
         coverage = cover(
             reading.problems,
-            pool,
+            pool.instances,
             archs,
             policy=policy,
             per_problem=per_problem,
             keep_layouts=keep_layouts,
-            own_kinds=not catalogs,
+            own_kinds=pool.whole_library,
             progress=progress,
         )
     if as_json:
@@ -104,12 +104,6 @@ def select(
         result = f"Wrote {count} to {destination}."
     lines = [*gaps(coverage), *summary(coverage), result, *advice]
     click.echo("\n".join(lines), err=as_json or to_standard_output)
-
-
-def _factories(ck: Path | None) -> Iterator[Factory]:
-    """Those of another CK than the pinned one, which is read only if a catalog needs them."""
-    if ck:
-        yield from read_ck_library(ck).factories
 
 
 def _capability_advice(coverage: Coverage) -> Iterator[str]:

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 
 import click
 
-from ckb.api import count_usable
-from ckb.catalog import CatalogError, Place, Problem
-from ckb.cli.options import Command, Selection, chooses_instances, json_option, target_options
+from ckb.cli.options import Command, chooses_instances, json_option, target_options
 from ckb.cli.output import counted, print_object
-from ckb.errors import CkbError
+from ckb.diagnostics import CatalogError, CkbError, Diagnostic, Place
 from ckb.model.arch import DEFAULT_ARCHS, Arch
+from ckb.pipeline import count_usable
 from ckb.plan.policy import Policy
+from ckb.selection import Selection
 
 
 def _errors_as_json(command: Command) -> Command:
@@ -22,7 +22,7 @@ def _errors_as_json(command: Command) -> Command:
         except CkbError as error:
             if not options["as_json"]:
                 raise
-            placeless = [Problem(Place(""), str(error))]
+            placeless = [Diagnostic(Place(""), str(error))]
             _print_result(0, {}, error.problems if isinstance(error, CatalogError) else placeless)
             click.get_current_context().exit(1)
 
@@ -49,6 +49,8 @@ def validate(
         click.echo(f"Valid: {counted(len(selection.instances), 'instance')}. Usable on {counts}.")
 
 
-def _print_result(instances: int, usable: Mapping[str, int], problems: Sequence[Problem]) -> None:
+def _print_result(
+    instances: int, usable: Mapping[str, int], problems: Sequence[Diagnostic]
+) -> None:
     errors = [problem.as_dict() for problem in problems]
     print_object({"valid": not errors, "instances": instances, "usable": usable, "errors": errors})

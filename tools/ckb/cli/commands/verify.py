@@ -11,7 +11,7 @@ from ckb import emulator
 from ckb.cli.covering import progress_bar, read_with_notes
 from ckb.cli.options import PATH, json_option
 from ckb.cli.output import counted, print_json, printable, progress
-from ckb.errors import CkbError
+from ckb.diagnostics import CkbError
 from ckb.verify import Package, SelfTest, Trials, Verdict, open_package, verify_package
 from ckb.verify.self_test import DEFAULT_TIMEOUT
 from ckb.verify.trials import line_of, slugs_of

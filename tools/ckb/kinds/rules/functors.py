@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ckb.kinds.base.kind import Violation, violation
 from ckb.kinds.rules.numbers import either
-from ckb.model import DataType, Operand, Operation
+from ckb.kinds.violation import Violation, violation
+from ckb.model import DataType, Elementwise, Operand
 
 _CONVERSIONS: Mapping[str, str] = {
     "fp32": "fp32 fp16 bf16 fp8 bf8 int8",
@@ -36,28 +36,28 @@ def _uniform(arguments: int, types: Sequence[str] = _PLAIN) -> list[str]:
 # Operations that are missing here are templates that take any types. Three overloads of CK's are
 # left out as wrong: bilinear from fp32 to bf16 stores an integer in the place of the bits, and the
 # two clamps of int32 wrap to int8 before they clamp.
-_OVERLOADS: Mapping[Operation, Sequence[str]] = {
-    Operation.CLAMP: [*_uniform(1), "fp32 -> fp16", "fp32 -> bf16"],
-    Operation.ADD_CLAMP: [
+_OVERLOADS: Mapping[Elementwise, Sequence[str]] = {
+    Elementwise.CLAMP: [*_uniform(1), "fp32 -> fp16", "fp32 -> bf16"],
+    Elementwise.ADD_CLAMP: [
         *_uniform(2),
         "fp32 fp16 -> fp16",
         "fp32 fp16 -> fp32",
         "fp32 bf16 -> bf16",
     ],
-    Operation.BILINEAR: [
+    Elementwise.BILINEAR: [
         *_uniform(2),
         "fp32 fp16 -> fp16",
         "int32 int8 -> int8",
     ],
-    Operation.BIAS_BNORM_CLAMP: _uniform(6),
-    Operation.SCALEADD_SCALEADD_RELU: [*_uniform(3, _PLAIN[:3]), "int8 fp32 fp32 -> int8"],
-    Operation.CONV_SCALE: ["fp32 -> fp8"],
-    Operation.CONV_INVSCALE: ["fp32 -> fp8"],
-    Operation.CONV_SCALE_RELU: ["fp32 -> fp8"],
-    Operation.CONV_SCALE_ADD: ["fp32 fp32 -> fp8"],
-    Operation.SCALE_SCALE_PASS: _uniform(1),
-    Operation.SCALE_SCALE_RELU: _uniform(1),
-    Operation.DYNAMIC_UNARY_OP: _uniform(1),
+    Elementwise.BIAS_BNORM_CLAMP: _uniform(6),
+    Elementwise.SCALEADD_SCALEADD_RELU: [*_uniform(3, _PLAIN[:3]), "int8 fp32 fp32 -> int8"],
+    Elementwise.CONV_SCALE: ["fp32 -> fp8"],
+    Elementwise.CONV_INVSCALE: ["fp32 -> fp8"],
+    Elementwise.CONV_SCALE_RELU: ["fp32 -> fp8"],
+    Elementwise.CONV_SCALE_ADD: ["fp32 fp32 -> fp8"],
+    Elementwise.SCALE_SCALE_PASS: _uniform(1),
+    Elementwise.SCALE_SCALE_RELU: _uniform(1),
+    Elementwise.DYNAMIC_UNARY_OP: _uniform(1),
 }
 
 
@@ -84,7 +84,7 @@ def precision(shuffled: DataType | None, result: Operand) -> Iterator[Violation]
 
 def application(operand: Operand, source: DataType, target: DataType) -> Iterator[Violation]:
     """CK can apply the operand's operation to a value of one type, to give the other."""
-    if operand.operation is Operation.PASS_THROUGH:
+    if operand.operation is Elementwise.PASS_THROUGH:
         yield from conversion(f"signature.{operand.role}", source, target)
         return
     wanted = f"{' '.join([source.storage, *operand.auxiliary_types])} -> {target.storage}"

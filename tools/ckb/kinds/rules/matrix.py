@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from math import lcm
 from typing import NamedTuple, Self
 
-from ckb.kinds.base.fields import OperandTransfer, Transfer
-from ckb.kinds.base.kind import Violation, violation
+from ckb.kinds.fields import OperandTransfer, Transfer
 from ckb.kinds.rules import numbers
 from ckb.kinds.rules.numbers import by, divisors, either
+from ckb.kinds.violation import Violation, violation
 from ckb.model import ThreadBlock
 
 
@@ -35,7 +35,7 @@ class Side(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tiling:
+class WaveTiling:
     """How a block divides its tile among waves and threads."""
 
     block_size: int
@@ -86,7 +86,7 @@ class Tiling:
 
 
 def check_tiling(
-    tiling: Tiling, vector_dims: tuple[Sequence[int], Sequence[int]], *, k_batch: bool = False
+    tiling: WaveTiling, vector_dims: tuple[Sequence[int], Sequence[int]], *, k_batch: bool = False
 ) -> Iterator[Violation]:
     """The waves cover the tile, and the three transfers cover their parts of it."""
     yield from numbers.launch_bounds(tiling.block_size)
@@ -112,7 +112,7 @@ def _repeats_cover(side: Side) -> Iterator[Violation]:
         )
 
 
-def _waves_fill_block(tiling: Tiling) -> Iterator[Violation]:
+def _waves_fill_block(tiling: WaveTiling) -> Iterator[Violation]:
     m, n, size = tiling.m, tiling.n, tiling.wave_size
     waves = m.waves * n.waves
     if waves * size == tiling.block_size:
@@ -135,7 +135,7 @@ def _waves(count: int) -> str:
 
 
 def _operand_transfer(
-    tiling: Tiling, side: Side, vector_dims: Sequence[int], k_batch: bool
+    tiling: WaveTiling, side: Side, vector_dims: Sequence[int], k_batch: bool
 ) -> Iterator[Violation]:
     transfer, lds = side.transfer, side.transfer.lds_transfer
     for name in ("thread_cluster_arrange_order", "src_access_order"):
@@ -183,7 +183,7 @@ def _operand_transfer(
     yield from numbers.vector_width(f"{path}.lds_dst_scalar_per_vector", width, runs[2])
 
 
-def check_result_transfer(tiling: Tiling) -> Iterator[Violation]:
+def check_result_transfer(tiling: WaveTiling) -> Iterator[Violation]:
     """The shuffles cover a wave's repeats, and the cluster covers each shuffle."""
     path, result = "algorithm.transfer.c", tiling.transfer.c
     for name, (side, count) in zip("mn", tiling.shuffled, strict=True):

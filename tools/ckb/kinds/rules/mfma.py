@@ -1,13 +1,13 @@
 """The matrix instruction that CK's XDL GEMM picks, by type, tile and arch."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from math import lcm
 
-from ckb.kinds.base.kind import Violation, violation
-from ckb.kinds.base.parameters import usual_accumulator
-from ckb.kinds.rules.matrix import Tiling
+from ckb.kinds.parameters import usual_accumulator
+from ckb.kinds.rules.matrix import WaveTiling
 from ckb.kinds.rules.numbers import by, chips, either
-from ckb.model import DataType, Signature
+from ckb.kinds.violation import Violation, violation
+from ckb.model import BaseSignature, DataType
 from ckb.model.arch import Family
 
 _SQUARE = ((16, 16), (32, 32))
@@ -15,27 +15,9 @@ _SQUARE = ((16, 16), (32, 32))
 _WIDE = ((4, 64),)
 _PACKS = (*range(1, 9), 16, 32, 64)
 
-# The elements along K that one lane gives to one instruction.
-_LANE_DEPTH: Mapping[str, Mapping[str, int]] = {
-    "cdna1": {"fp32": 1, "fp16": 4, "bf16": 2, "int8": 4, "fp8": 8, "bf8": 8},
-    "cdna2": {"fp32": 1, "fp16": 4, "bf16": 4, "int8": 4, "fp8": 8, "bf8": 8},
-    "cdna3": {"fp32": 1, "tf32": 2, "fp16": 4, "bf16": 4, "int8": 8, "fp8": 8, "bf8": 8},
-    "cdna4": {"fp32": 1, "fp16": 4, "bf16": 4, "int8": 8, "fp8": 8, "bf8": 8},
-    "rdna3": {"fp16": 16, "bf16": 16, "int8": 16},
-    "rdna4": {"fp16": 8, "bf16": 8, "int8": 8, "fp8": 8, "bf8": 8},
-}
-# gfx950 has deeper instructions, which CK picks once K1 reaches the second number.
-_DOUBLE_RATE: Mapping[str, tuple[int, int]] = {
-    "fp16": (8, 5),
-    "bf16": (8, 5),
-    "int8": (16, 9),
-    "fp8": (32, 32),
-    "bf8": (32, 32),
-}
-
 
 def check_instruction(
-    signature: Signature, tiling: Tiling, accumulator: DataType
+    signature: BaseSignature, tiling: WaveTiling, accumulator: DataType
 ) -> Iterator[Violation]:
     """Some arch has an instruction for these types and this tile."""
     a, b, _ = signature.gemm
@@ -73,18 +55,18 @@ def check_accumulator(multiplied: DataType, accumulator: DataType) -> Iterator[V
 
 
 def check_instruction_on(
-    data_type: DataType, tiling: Tiling, family: Family
+    data_type: DataType, tiling: WaveTiling, family: Family
 ) -> Iterator[Violation]:
     """This arch has the instruction. If not, CK compiles a kernel that multiplies nothing."""
     shape = (tiling.m.instruction, tiling.n.instruction)
     if family.matrix_unit is None:
         yield no_matrix_unit(family)
-    elif data_type not in _LANE_DEPTH[family.name]:
+    elif data_type not in family.lane_depths:
         yield violation(
             "tf32" if data_type is DataType.TF32 else "fp8" if data_type.is_fp8 else "instruction",
             "signature.data_type",
             f"{chips(family)} has no matrix instruction for {data_type}.",
-            f"Compute in {either(_LANE_DEPTH[family.name])} there.",
+            f"Compute in {either(family.lane_depths)} there.",
         )
     elif family.matrix_unit == "wmma" and shape != (16, 16):
         yield violation(
@@ -113,15 +95,15 @@ def no_matrix_unit(family: Family) -> Violation:
     )
 
 
-def check_depth(data_type: DataType, tiling: Tiling, family: Family) -> Iterator[Violation]:
+def check_depth(data_type: DataType, tiling: WaveTiling, family: Family) -> Iterator[Violation]:
     """The tile's depth is a whole number of the packs that the instruction consumes."""
     k1, instruction = lcm(tiling.m.k1, tiling.n.k1), tiling.n.instruction
-    lane = _LANE_DEPTH[family.name][data_type]
-    if family.name == "cdna4" and instruction < 64 and data_type in _DOUBLE_RATE:
-        deeper, from_k1 = _DOUBLE_RATE[data_type]
+    lane = family.lane_depths[data_type]
+    if instruction < 64 and data_type in family.double_rate:
+        deeper, from_k1 = family.double_rate[data_type]
         lane = deeper if k1 >= from_k1 else lane
     pack = max(k1, lane)
-    groups = 1 if family.name == "rdna3" else family.wave_size // instruction
+    groups = 1 if family.repeats_operands else family.wave_size // instruction
     if pack % lane:
         yield violation(
             "k-pack",

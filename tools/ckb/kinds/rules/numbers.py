@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from math import prod
 
-from ckb.kinds.base.kind import Violation, violation
+from ckb.kinds.violation import Violation, violation
 from ckb.model.arch import Family
 
 VECTOR_WIDTHS = (1, 2, 4, 8, 16)

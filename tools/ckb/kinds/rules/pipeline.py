@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Protocol
 
-from ckb.kinds.base.fields import PipelinedXdlAlgorithm
-from ckb.kinds.base.kind import Violation, violation
+from ckb.kinds.fields import PipelinedXdlAlgorithm
+from ckb.kinds.violation import Violation, violation
 from ckb.model import Instance, PipelineVersion
 
 

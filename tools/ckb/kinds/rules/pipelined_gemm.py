@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ckb.kinds.base.fields import BlockGemmPipeline, PipelinedXdlAlgorithm, XdlAlgorithm
-from ckb.kinds.base.kind import Violation, violation
-from ckb.kinds.rules.matrix import Side, Tiling
+from ckb.kinds.fields import BlockGemmPipeline, PipelinedXdlAlgorithm, XdlAlgorithm
+from ckb.kinds.rules.matrix import Side, WaveTiling
 from ckb.kinds.rules.numbers import chips
 from ckb.kinds.rules.xdl_gemm import BANK_ROW_BYTES, XdlGemmRules
+from ckb.kinds.violation import Violation, violation
 from ckb.model import Instance, Operand, PipelineVersion, Scheduler
 from ckb.model.arch import Family
 
@@ -60,13 +60,18 @@ class PipelinedGemmRules(XdlGemmRules):
                     "Turn the padding on.",
                 )
 
-    def can_swizzle(self, tiling: Tiling, side: Side, size: int, family: Family) -> bool:
+    def can_swizzle(self, tiling: WaveTiling, side: Side, size: int, family: Family) -> bool:
         """CK packs rows into one of the banks', and XORs each vector's place with the row."""
         rows = max(BANK_ROW_BYTES // tiling.depth // size, 1)
         return side.length % rows == 0 and (tiling.depth // side.k1 * rows).bit_count() == 1
 
     def operand_bytes(
-        self, algorithm: XdlAlgorithm, tiling: Tiling, side: Side, operand: Operand, family: Family
+        self,
+        algorithm: XdlAlgorithm,
+        tiling: WaveTiling,
+        side: Side,
+        operand: Operand,
+        family: Family,
     ) -> int:
         padding = _is_padded(side, family) and not _loads_directly(algorithm)
         return tiling.padded_elements(side, padding) * operand.data_type.bytes
@@ -85,10 +90,10 @@ def _loads_directly(algorithm: XdlAlgorithm) -> bool:
 
 
 def _is_padded(side: Side, family: Family) -> bool:
-    return side.transfer.lds_transfer.lds_padding or family.name == "cdna4"
+    return side.transfer.lds_transfer.lds_padding or family.always_pads_lds
 
 
-def _hot_loop(version: PipelineVersion, tiling: Tiling, family: Family) -> Iterator[Violation]:
+def _hot_loop(version: PipelineVersion, tiling: WaveTiling, family: Family) -> Iterator[Violation]:
     """The later pipelines spread the matrix instructions over each thread's loads."""
     if version in _SIMPLE or (version is PipelineVersion.V3 and family.matrix_unit == "wmma"):
         return

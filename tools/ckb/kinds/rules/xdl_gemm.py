@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import prod
+from typing import Any
 
-from ckb.kinds.base.fields import XdlAlgorithm
-from ckb.kinds.base.kind import Violation, violation
-from ckb.kinds.base.parameters import usual_accumulator
+from ckb.kinds.fields import XdlAlgorithm
+from ckb.kinds.parameters import usual_accumulator
 from ckb.kinds.rules import functors, matrix, mfma, numbers
-from ckb.kinds.rules.matrix import Side, Tiling
+from ckb.kinds.rules.matrix import Side, WaveTiling
 from ckb.kinds.rules.numbers import chips, either
-from ckb.model import DataType, Instance, Operand, Operation
+from ckb.kinds.violation import Violation, violation
+from ckb.model import DataType, Elementwise, Instance, Operand
 from ckb.model.arch import Family
 
 BANK_ROW_BYTES = 128
@@ -19,12 +20,12 @@ _ATOMIC_WIDTHS = {4: (1, 2, 4), 2: (1, 2, 4, 8)}
 
 
 @cache
-def tiling_of(algorithm: XdlAlgorithm) -> Tiling:
+def tiling_of(algorithm: XdlAlgorithm) -> WaveTiling:
     """The algorithm's tiling, in waves of 64."""
     gemm = algorithm.gridwise_gemm
     m = (gemm.m_per_xdl, gemm.m_xdl_per_wave, gemm.ak1)
     n = (gemm.n_per_xdl, gemm.n_xdl_per_wave, gemm.bk1)
-    return Tiling.of(algorithm.thread_block, 64, algorithm.transfer, m, n)
+    return WaveTiling.of(algorithm.thread_block, 64, algorithm.transfer, m, n)
 
 
 def accumulator_of(instance: Instance, algorithm: XdlAlgorithm) -> DataType:
@@ -70,18 +71,18 @@ class XdlGemmRules:
         result = prod(tiling.shuffle_tile) * self.shuffle_type(instance, algorithm).bytes
         yield from numbers.lds_capacity(max(operands, result) * self.buffers(algorithm), family)
 
-    def tiling(self, instance: Instance, algorithm: XdlAlgorithm) -> Tiling:
+    def tiling(self, instance: Instance[Any], algorithm: XdlAlgorithm) -> WaveTiling:
         """The tiling that the kernel has."""
         return tiling_of(algorithm)
 
     def vector_dims(
-        self, instance: Instance, algorithm: XdlAlgorithm
+        self, instance: Instance[Any], algorithm: XdlAlgorithm
     ) -> tuple[Sequence[int], Sequence[int]]:
         """The dimensions of A and of B along which the op can load vectors."""
         return (self.a_vector_dim,), (self.b_vector_dim,)
 
     def check_tiling(
-        self, tiling: Tiling, vector_dims: tuple[Sequence[int], Sequence[int]]
+        self, tiling: WaveTiling, vector_dims: tuple[Sequence[int], Sequence[int]]
     ) -> Iterator[Violation]:
         """The waves and the transfers cover the tile."""
         return matrix.check_tiling(tiling, vector_dims)
@@ -101,7 +102,12 @@ class XdlGemmRules:
         return instance.signature.direction == "backward_weight"
 
     def operand_bytes(
-        self, algorithm: XdlAlgorithm, tiling: Tiling, side: Side, operand: Operand, family: Family
+        self,
+        algorithm: XdlAlgorithm,
+        tiling: WaveTiling,
+        side: Side,
+        operand: Operand,
+        family: Family,
     ) -> int:
         """The LDS that an operand's tile takes."""
         padding = side.transfer.lds_transfer.lds_padding
@@ -139,12 +145,12 @@ def _applies_before_shuffle(instance: Instance, algorithm: XdlAlgorithm) -> bool
     return (
         result.role == "output"
         and result.data_type is DataType.BF16
-        and result.operation is not Operation.PASS_THROUGH
+        and result.operation is not Elementwise.PASS_THROUGH
         and not result.auxiliary_types
     )
 
 
-def _check_atomic_width(written: DataType, tiling: Tiling) -> Iterator[Violation]:
+def _check_atomic_width(written: DataType, tiling: WaveTiling) -> Iterator[Violation]:
     width, allowed = tiling.transfer.c.epilogue.scalar_per_vector, _ATOMIC_WIDTHS.get(written.bytes)
     if allowed and width not in allowed:
         yield violation(
@@ -207,12 +213,17 @@ class SplitKGemmRules(XdlGemmRules):
             yield violation("atomics", "signature.weight.data_type", message, remedy)
 
     def check_tiling(
-        self, tiling: Tiling, vector_dims: tuple[Sequence[int], Sequence[int]]
+        self, tiling: WaveTiling, vector_dims: tuple[Sequence[int], Sequence[int]]
     ) -> Iterator[Violation]:
         return matrix.check_tiling(tiling, vector_dims, k_batch=True)
 
     def operand_bytes(
-        self, algorithm: XdlAlgorithm, tiling: Tiling, side: Side, operand: Operand, family: Family
+        self,
+        algorithm: XdlAlgorithm,
+        tiling: WaveTiling,
+        side: Side,
+        operand: Operand,
+        family: Family,
     ) -> int:
         elements = tiling.depth * side.length
         if side.transfer.lds_transfer.lds_padding:

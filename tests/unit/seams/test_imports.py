@@ -1,0 +1,92 @@
+"""Data moves one way, and so do imports."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import ckb
+from ckb import _moved
+
+PACKAGE = Path(ckb.__file__).parent
+
+# Each may import only from those before it.
+STAGES = [
+    "version",
+    "diagnostics",
+    "model",
+    "kinds",
+    "operators",
+    "validate",
+    "describe",
+    "plan",
+    "library",
+    "catalog",
+    "problems",
+    "tuning",
+    "emit",
+    "manifest",
+    "report",
+    "project",
+    "emulator",
+    "verify",
+    "selection",
+    "pipeline",
+    "cli",
+    "__main__",
+]
+# The rest serve any operator.
+KNOW_CONVOLUTIONS = ("operators", "catalog/notation.py", "problems", "tuning", "verify", "cli")
+
+
+def imports(file):
+    """The dotted names that a file imports when it runs, within functions too."""
+    nodes = [ast.parse(file.read_bytes())]
+    while nodes:
+        match nodes.pop():
+            case ast.If(test=ast.Name("TYPE_CHECKING")):
+                pass
+            case ast.Import(names):
+                yield from (each.name for each in names)
+            case ast.ImportFrom(module, names):
+                yield from (f"{module}.{each.name}" for each in names)
+            case node:
+                nodes += ast.iter_child_nodes(node)
+
+
+@pytest.fixture(scope="module")
+def edges():
+    files = set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py", PACKAGE / "_moved.py"}
+    return [
+        (file.relative_to(PACKAGE), name)
+        for file in sorted(files)
+        for name in imports(file)
+        if name.split(".")[0] == "ckb"
+    ]
+
+
+def test_no_stage_imports_a_later_one_or_the_top_package(edges):
+    def backwards(file, name):
+        own = STAGES.index(file.parts[0].removesuffix(".py"))
+        return name.split(".")[1] not in STAGES[: own + 1]
+
+    assert len(edges) > 500
+    assert [edge for edge in edges if backwards(*edge)] == []
+
+
+def test_stages_that_serve_any_operator_import_none(edges):
+    knowing = {str(file) for file, name in edges if name.startswith("ckb.operators.convolution")}
+    assert [file for file in knowing if not file.startswith(KNOW_CONVOLUTIONS)] == []
+
+
+def test_ckb_uses_none_of_its_old_names(edges):
+    names = {f"{module}.{name}" for module, names in _moved.NAMES.items() for name in names}
+    old = tuple(f"{each}." for each in (*names, *_moved.MODULES))
+    assert [edge for edge in edges if f"{edge[1]}.".startswith(old)] == []
+
+
+@pytest.mark.parametrize("package", ["ckb_actions", "ckb_setup"])
+def test_an_edit_to_the_generator_reruns_no_action_and_no_installer(package):
+    names = {name for file in PACKAGE.with_name(package).glob("*.py") for name in imports(file)}
+    assert names
+    assert not {name for name in names if name.split(".")[0] == "ckb"}

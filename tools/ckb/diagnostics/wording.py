@@ -1,0 +1,38 @@
+"""Users' words in messages, and what they may have meant."""
+
+import difflib
+import reprlib
+from collections.abc import Iterable
+from itertools import islice
+
+_MOST_CHOICES = 24
+_MOST_COMPARED = 2_000
+
+
+def quote(value: object) -> str:
+    """A user's value for a message: short, on one line, and with no control characters."""
+    if isinstance(value, dict | list):
+        return "a map" if isinstance(value, dict) else "a list"
+    if value is None or isinstance(value, bool):
+        return {None: "nothing", True: "true", False: "false"}[value]
+    shortener = reprlib.Repr()
+    shortener.maxstring = 80
+    return shortener.repr(value)
+
+
+def closest(word: object, choices: Iterable[str]) -> str | None:
+    """The choice that `word` is most likely a misspelling of."""
+    if not isinstance(word, str | int):
+        return None
+    by_folded = {choice.lower(): choice for choice in islice(choices, _MOST_COMPARED)}
+    guesses = difflib.get_close_matches(str(word).lower()[:200], by_folded, n=1)
+    return by_folded[guesses[0]] if guesses else None
+
+
+def suggest(word: object, choices: Iterable[str]) -> str:
+    """A remedy for a word that is not among `choices`: the nearest one, or else the list."""
+    choices = list(choices)
+    if guess := closest(word, choices):
+        return f"Did you mean {guess}?"
+    more = ", ..." if len(choices) > _MOST_CHOICES else "."
+    return f"Choose from {', '.join(choices[:_MOST_CHOICES])}{more}" if choices else ""

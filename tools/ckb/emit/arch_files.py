@@ -1,0 +1,90 @@
+"""One arch's sources, and the JSON that tells the build's actions about it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cache
+from typing import cast
+
+from ckb.describe import Description
+from ckb.emit.sources import ShardSource, bind_symbol, create_symbol, fp8_format
+from ckb.model import Instance
+from ckb.operators import kind_of, operator_of
+from ckb.plan.arch_plan import ArchPlan
+from ckb.plan.policy import decide
+from ckb_actions import schema
+
+
+class ArchFiles:
+    """What the templates and the build's actions are told about an arch's plan."""
+
+    def __init__(self, plan: ArchPlan) -> None:
+        self._plan, self.arch, self.refusal = plan, plan.arch, plan.refusal
+        self.usable, self.known_empty = (
+            [ShardSource(x, fp8_format(x.instances[0].signature, plan.arch)) for x in shards]
+            for shards in (plan.usable, plan.known_empty)
+        )
+
+    @property
+    def built(self) -> list[ShardSource]:
+        """The shards that get a target."""
+        return self.usable + self.known_empty
+
+    def to_json(self, **header: object) -> str:
+        """The input of the index and the manifest, with one instance a line."""
+        built = [
+            self._built(each, source) for source in self.built for each in source.shard.instances
+        ]
+        skipped = [self._entry(each) for each in self._plan.skipped]
+        lists: dict[str, Sequence[schema.Entry]] = {"instances": built, "skipped": skipped}
+        fields = {
+            "arch": str(self.arch),
+            "policy": ", ".join(sorted(self._plan.policies)),
+            **header,
+        }
+        lines = [f'"{key}": {json.dumps(value)}' for key, value in fields.items()]
+        for key, entries in lists.items():
+            rows = map(json.dumps, sorted(entries, key=lambda entry: entry["name"]))
+            lines.append(f'"{key}": [\n' + ",\n".join(rows) + "\n]")
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+    def _entry(self, instance: Instance) -> schema.Entry:
+        verdict = decide(instance, self.arch, self._plan.policy)
+        return {
+            "name": instance.name,
+            "arch": str(self.arch),
+            **_facts(instance),
+            "usable": verdict.usable,
+            "reason": verdict.reason,
+        }
+
+    def _built(self, instance: Instance, source: ShardSource) -> schema.Planned:
+        kind, signature = kind_of(instance), instance.signature
+        literals = operator_of(instance).literals(instance)
+        return {
+            **self._entry(instance),
+            "fp8_format": source.fp8,
+            "factories": [cast(schema.Slot, asdict(slot)) for slot in instance.factories],
+            "shard": source.name,
+            "linkage": {
+                "create": create_symbol(instance, source.fp8),
+                "bind": None if kind.native else bind_symbol(signature, source.fp8),
+                "signature": literals["signature"],
+                "tiling": literals["tiling"],
+            },
+        }
+
+
+@cache
+def _facts(instance: Instance) -> schema.Facts:
+    """What is the same on every arch."""
+    description, signature = Description(instance), instance.signature
+    return {
+        "kind": instance.algorithm.kind,
+        "direction": signature.direction,
+        "signature": signature.slug,
+        "spatial_dim": signature.spatial_dim,
+        "data_type": signature.data_type,
+        "brief": description.brief(),
+        "ck_type": description.cpp_type(),
+    }

@@ -1,1 +1,0 @@
-"""The parts from which a kind is described."""

@@ -1,0 +1,81 @@
+"""A kind: one CK op, with all that ckb knows about it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ckb.kinds.demands import Check
+from ckb.kinds.ids import Id
+from ckb.kinds.template import Template
+from ckb.kinds.violation import Violation
+from ckb.model import Algorithm, Direction, Instance
+from ckb.model.arch import Family, MatrixUnit
+
+
+class Cost(NamedTuple):
+    """What an instance adds to a device pass. `plan.cost` scales it by the size of the tile."""
+
+    seconds: int
+    memory_mb: int
+
+
+# A rule's second argument is the instance's algorithm, so that each rule can name its class.
+Rule = Callable[[Instance[Any], Any], Iterable[Violation]]
+ArchRule = Callable[[Instance[Any], Any, Family], Iterable[Violation]]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Kind:
+    """The op that an algorithm's `kind` stands for in one direction."""
+
+    direction: Direction
+    algorithm: type[Algorithm]
+    template: Template
+    id: Id
+    headers: tuple[str, ...]
+    cost: Cost
+    matrix_unit: MatrixUnit | None
+    """The unit that the op is written for. The default policy builds it only for that unit."""
+    native: bool = False
+    """Whether the C++ type derives from ckb::Operation, rather than CK's BaseOperator."""
+    flags: tuple[str, ...] = ()
+    """Compiler flags that follow CK's own in the device pass."""
+    rules: tuple[Rule, ...] = ()
+    arch_rules: tuple[ArchRule, ...] = ()
+    """These run only on instances that break none of `rules`."""
+    checks: tuple[Check, ...]
+    """What the op asks of a problem's sizes: a model of `Instance::supports`."""
+
+    @property
+    def name(self) -> str:
+        """The tag that a catalog writes after `kind:`."""
+        return str(self.algorithm.model_fields["kind"].default)
+
+    @property
+    def op(self) -> str:
+        """The qualified name of the class template."""
+        return self.template.name
+
+    @property
+    def needs_matrix_instructions(self) -> bool:
+        """Whether a kernel is real only if it has MFMA or WMMA instructions."""
+        return self.matrix_unit is not None
+
+    def arguments(self, instance: Instance) -> list[tuple[str, str]]:
+        """Each template parameter's name, with its argument as C++."""
+        return self.template.arguments(instance)
+
+    def cpp_type(self, instance: Instance) -> str:
+        """The fully qualified C++ type."""
+        return f"{self.op}<{', '.join(text for _, text in self.arguments(instance))}>"
+
+    def instance_string(self, instance: Instance) -> str:
+        """The type in the notation of CK's `GetInstanceString()`."""
+        return self.template.brief(instance)
+
+    def type_string(self, instance: Instance) -> str:
+        """What the op's `GetTypeString()` returns. Several instances may share it."""
+        return self.id.text(self.template, instance)
+
+    def __repr__(self) -> str:
+        return f"<Kind {self.direction} {self.name}>"

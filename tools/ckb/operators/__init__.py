@@ -1,0 +1,37 @@
+"""What ckb can compute. Each folder here defines an `OPERATOR`."""
+
+import importlib
+import pkgutil
+
+from ckb.diagnostics import CkbError
+from ckb.kinds import Kind, Operator, Registry
+from ckb.model import Instance
+from ckb.operators import convolution
+
+_FOLDERS = pkgutil.iter_modules(__path__, f"{__name__}.")
+
+PINNED = Registry(
+    convolution.OPERATOR, *(importlib.import_module(each.name).OPERATOR for each in _FOLDERS)
+)
+"""The kinds of the pinned CK, which serve wherever no other registry is given."""
+
+
+def registry_of(instance: Instance) -> Registry:
+    """The kinds among which the instance finds its op."""
+    return instance.registry or PINNED
+
+
+def operator_of(instance: Instance) -> Operator:
+    """The operator of the instance's signature."""
+    return registry_of(instance).operator_of(instance.signature)
+
+
+def kind_of(instance: Instance) -> Kind:
+    """The kind that the instance's signature and algorithm pick."""
+    signature, tag = instance.signature, instance.algorithm.kind
+    kind = registry_of(instance).find(signature, tag)
+    if kind is None:
+        raise CkbError(
+            f"instance {instance.name}: there is no {tag} kind for {signature.direction}."
+        )
+    return kind

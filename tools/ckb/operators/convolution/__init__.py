@@ -1,0 +1,29 @@
+"""Grouped convolutions: their signature, problems, kinds and bindings."""
+
+from ckb.kinds import Operator
+from ckb.operators.convolution import interfaces
+from ckb.operators.convolution.kinds import find_kinds
+from ckb.operators.convolution.layout import Layout
+from ckb.operators.convolution.native import signature_literal
+from ckb.operators.convolution.sense import check_signature
+from ckb.operators.convolution.signature import Convolution, Signature
+from ckb.operators.convolution.tiling import tiling
+
+
+def _literals(instance: Convolution) -> dict[str, str]:
+    return {"signature": signature_literal(instance.signature), "tiling": tiling(instance).literal}
+
+
+OPERATOR = Operator(
+    signature=Signature,
+    layouts=Layout,
+    kinds=find_kinds(),
+    check_signature=check_signature,
+    read_signature=interfaces.signature_from_arguments,
+    interface_type=interfaces.interface_type,
+    read_interface=interfaces.signature_from_interface,
+    bindings_header="ckb/bindings.hpp",
+    literals=_literals,
+    library_folders="grouped_conv*",
+    factory_headers="grouped_convolution_*.hpp",
+)

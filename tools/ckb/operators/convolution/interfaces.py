@@ -1,0 +1,108 @@
+"""CK's abstract ops, through which its consumers know an instance."""
+
+from typing import Any, NamedTuple
+
+from ckb.diagnostics import CkbError
+from ckb.kinds.parameters import Values
+from ckb.kinds.syntax import DEVICE
+from ckb.kinds.template import Template
+from ckb.model import Algorithm, BaseSignature, Direction, Elementwise, Instance
+from ckb.model.cpp import CppType
+from ckb.operators.convolution import columns as c
+from ckb.operators.convolution.signature import Signature
+
+
+class _Interface(NamedTuple):
+    direction: Direction
+    header: str
+    template: Template
+
+
+_ABDE = (c.DIMENSION, *c.LAYOUTS, *c.AB_TYPES, *c.DE_TYPES, *c.OPERATIONS, *c.DATA_COMPUTE_TYPES)
+_FORWARD = _Interface(
+    Direction.FORWARD,
+    "fwd_multiple_abd",
+    Template(f"{DEVICE}::DeviceGroupedConvFwdMultipleABD", *_ABDE),
+)
+_DATA = _Interface(
+    Direction.BACKWARD_DATA,
+    "bwd_data_multiple_d",
+    Template(f"{DEVICE}::DeviceGroupedConvBwdDataMultipleD", *_ABDE),
+)
+_WEIGHT = _Interface(
+    Direction.BACKWARD_WEIGHT,
+    "bwd_weight",
+    Template(
+        f"{DEVICE}::DeviceGroupedConvBwdWeight",
+        c.DIMENSION,
+        *c.WEIGHT_LAYOUTS,
+        *c.WEIGHT_TYPES,
+        *c.WEIGHT_OPERATIONS,
+        *c.WEIGHT_COMPUTE_TYPES,
+    ),
+)
+_FUSED_WEIGHT = _Interface(
+    Direction.BACKWARD_WEIGHT,
+    "bwd_weight_multiple_d",
+    Template(
+        f"{DEVICE}::DeviceGroupedConvBwdWeightMultipleD",
+        c.DIMENSION,
+        *c.WEIGHT_LAYOUTS,
+        c.DS_LAYOUT,
+        *c.WEIGHT_TYPES,
+        c.DS_TYPE,
+        *c.WEIGHT_OPERATIONS,
+        *c.WEIGHT_COMPUTE_TYPES,
+    ),
+)
+_BY_NAME = {each.template.unqualified: each for each in (_FORWARD, _DATA, _WEIGHT, _FUSED_WEIGHT)}
+
+
+def _interface(signature: Signature) -> _Interface:
+    if signature.direction is Direction.BACKWARD_WEIGHT:
+        return _WEIGHT if signature.weight.operation is Elementwise.PASS_THROUGH else _FUSED_WEIGHT
+    return _FORWARD if signature.direction is Direction.FORWARD else _DATA
+
+
+def interface_type(signature: Signature) -> str:
+    """The C++ type of the abstract op from which every CK op of this signature derives."""
+    return _interface(signature).template.cpp(Instance("any", signature, Algorithm(kind="any")))
+
+
+def interface_header(signature: Signature) -> str:
+    """The header that declares `interface_type(signature)`."""
+    return f"ck/tensor_operation/gpu/device/device_grouped_conv_{_interface(signature).header}.hpp"
+
+
+def signature_from_interface(node: CppType) -> BaseSignature:
+    """The signature that one of CK's abstract ops stands for."""
+    if node.unqualified not in _BY_NAME:
+        raise CkbError(f"{node.name} is not one of CK's interfaces ({', '.join(_BY_NAME)}).")
+    interface = _BY_NAME[node.unqualified]
+    return interface.template.read_signature(node, interface.direction, signature_from_arguments)
+
+
+def signature_from_arguments(direction: Direction, fields: Values) -> Signature:
+    """The signature that the template arguments of an op or an interface state."""
+    tensors: dict[str, Any] = {}
+    for letter, role in zip("abe", direction.gemm_roles, strict=True):
+        layout = fields[f"{letter}.layout"]
+        data_type, *types = fields.get(f"{letter}.types") or (
+            fields[f"{letter}.data_type"],
+            *fields.get(f"{letter}.auxiliary_types", ()),
+        )
+        layouts = fields.get(f"{letter}.auxiliary_layouts", (layout,) * len(types))
+        if len(layouts) != len(types):
+            raise ValueError(f"it has {len(layouts)} D layouts for {len(types)} D types")
+        tensors[role] = {
+            "layout": layout,
+            "data_type": data_type,
+            "compute_type": fields.get(f"{letter}.compute_type"),
+            "operation": fields[f"{letter}.operation"],
+            "auxiliary": [
+                {"layout": each, "data_type": of_type}
+                for each, of_type in zip(layouts, types, strict=True)
+            ],
+        }
+    stated = {"direction": direction, "spatial_dim": fields["spatial_dim"], "data_type": data_type}
+    return Signature.model_validate(stated | tensors)

@@ -1,0 +1,12 @@
+"""The kinds of convolution kernel. Each module here defines `KINDS`."""
+
+import importlib
+import pkgutil
+
+from ckb.kinds import Kind
+
+
+def find_kinds() -> tuple[Kind, ...]:
+    """Those of all the modules."""
+    modules = pkgutil.iter_modules(__path__, f"{__name__}.")
+    return tuple(kind for each in modules for kind in importlib.import_module(each.name).KINDS)

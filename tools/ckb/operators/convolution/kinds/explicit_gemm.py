@@ -1,0 +1,142 @@
+"""Backward weight of a 1x1 filter, run as a plain batched GEMM."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from ckb.kinds import columns as g
+from ckb.kinds import ids, syntax
+from ckb.kinds.fields import PipelinedXdlAlgorithm, XdlAlgorithm
+from ckb.kinds.ids import Id
+from ckb.kinds.kind import Cost, Kind
+from ckb.kinds.parameters import Accumulator, Fixed, Lengths, Like, StagingType
+from ckb.kinds.rules import functors
+from ckb.kinds.rules.matrix import Side, WaveTiling
+from ckb.kinds.rules.pipeline import prefetched_tiles
+from ckb.kinds.rules.pipelined_gemm import PipelinedGemmRules
+from ckb.kinds.rules.xdl_gemm import BANK_ROW_BYTES
+from ckb.kinds.syntax import DEVICE
+from ckb.kinds.template import Nested, Template
+from ckb.kinds.violation import Violation, violation
+from ckb.model import DataType, Direction, Instance
+from ckb.model.arch import Family
+from ckb.operators.convolution import columns as c
+from ckb.operators.convolution import support, takes
+from ckb.operators.convolution.signature import Convolution
+from ckb.operators.convolution.support import filters, gemms
+
+
+class ExplicitGemm(PipelinedXdlAlgorithm):
+    """The parameters of the batched GEMM. It serves filters of 1x1, stride 1 and no padding."""
+
+    kind: Literal["explicit_gemm"] = "explicit_gemm"
+    workspace_type: DataType | None = None
+    """The type that the GEMM writes. If it isn't the weight's, a second kernel converts it."""
+
+
+_MATRIX = syntax.enumeration("ck::tensor_layout::gemm", {"row": "RowMajor", "col": "ColumnMajor"})
+
+_GEMM = Template(
+    f"{DEVICE}::DeviceBatchedGemmMultiD_Xdl_CShuffle_V3",
+    Fixed("ALayout", _MATRIX, "col"),
+    Fixed("BLayout", _MATRIX, "row"),
+    Fixed("DsLayout", c.LAYOUT_TUPLE, ()),
+    Fixed("CLayout", _MATRIX, "row"),
+    g.operand("ADataType", "a.data_type", syntax.TYPE),
+    g.operand("BDataType", "b.data_type", syntax.TYPE),
+    Fixed("DsDataType", syntax.TYPES, ()),
+    StagingType("CDataType", "workspace_type"),
+    Accumulator("GemmAccDataType"),
+    StagingType(),
+    *c.OPERATIONS,
+    g.GEMM_SPECIALIZATION,
+    *g.XDL_TILE,
+    *g.operand_transfers(),
+    *g.shuffle(),
+    Lengths("CDEShuffleBlockTransferScalarPerVectors", "transfer.c.epilogue.scalar_per_vector"),
+    *g.BLOCK_PIPELINE,
+    g.operand("ComputeTypeA", "a.data_type", syntax.TYPE, Like("ADataType")),
+    g.operand("ComputeTypeB", "b.data_type", syntax.TYPE, Like("BDataType")),
+    g.operand("LDSTypeA", "a.data_type", syntax.TYPE, Like("ComputeTypeA")),
+    g.operand("LDSTypeB", "b.data_type", syntax.TYPE, Like("ComputeTypeB")),
+)
+
+
+class _GemmRules(PipelinedGemmRules):
+    def written_type(self, instance: Instance, algorithm: XdlAlgorithm) -> DataType:
+        assert isinstance(algorithm, ExplicitGemm)
+        return algorithm.workspace_type or instance.signature.gemm.e.data_type
+
+    def shuffle_type(self, instance: Instance, algorithm: XdlAlgorithm) -> DataType:
+        return algorithm.shuffle_type or instance.signature.gemm.e.data_type
+
+    def can_swizzle(self, tiling: WaveTiling, side: Side, size: int, family: Family) -> bool:
+        """The operands are transposed here, so CK folds the K0 rows that each thread writes."""
+        cluster, k0 = side.transfer.block_transfer, tiling.depth // side.k1
+        readers = family.wave_size // side.instruction
+        if not 0 < readers <= k0:
+            return False
+        fold = max(BANK_ROW_BYTES // (side.k1 * cluster.m_n * size), 1)
+        ratio = fold * (k0 // cluster.k0) // (k0 // readers)
+        permuted = readers // ratio if ratio > 1 else readers
+        pair = min(max(BANK_ROW_BYTES // (side.k1 * side.instruction * size), 1), cluster.m_n)
+        return permuted > 0 and cluster.k0 % (fold * permuted) == fold * cluster.m_n % pair == 0
+
+
+def _workspace(instance: Convolution, algorithm: ExplicitGemm) -> Iterator[Violation]:
+    weight, written = instance.signature.gemm.e.data_type, _RULES.written_type(instance, algorithm)
+    width = algorithm.transfer.c.epilogue.scalar_per_vector
+    path = "algorithm.workspace_type"
+    if weight.bytes < 4 and width % 2:
+        yield from functors.conversion(path, _RULES.shuffle_type(instance, algorithm), written)
+    elif written is not weight:
+        yield violation(
+            "workspace",
+            path,
+            f"With stores of {width} {weight} elements the GEMM writes the weight itself, so it "
+            f"can't write {written}.",
+            "Leave it out. CK uses a workspace only for odd stores of a type under 4 bytes.",
+        )
+
+
+_RULES = _GemmRules(a_vector_dim=1, b_vector_dim=1, multi_d=True)
+
+
+KINDS = (
+    Kind(
+        direction=Direction.BACKWARD_WEIGHT,
+        algorithm=ExplicitGemm,
+        headers=(
+            "ck/tensor_operation/gpu/device/impl/device_batched_gemm_multiple_d_xdl_cshuffle_v3.hpp",
+            *c.header("bwd_weight_explicit_xdl"),
+        ),
+        template=Template(
+            f"{DEVICE}::DeviceGroupedConvBwdWeight_Explicit_Xdl",
+            c.DIMENSION,
+            *c.WEIGHT_LAYOUTS,
+            *c.WEIGHT_TYPES,
+            *c.WEIGHT_OPERATIONS,
+            Nested("DeviceGemmV3Op", _GEMM),
+        ),
+        id=Id(
+            "$Op<DeviceBatchedGemmXdlUniversal<$GemmSpec, CRR> BlkSize: $BlockSize, "
+            "BlkTile: ${MPerBlock}x${NPerBlock}x$KPerBlock, WaveTile: ${MPerXDL}x$NPerXDL, "
+            "WaveMap: ${MXdlPerWave}x$NXdlPerWave, "
+            "VmemReadVec: ${ABlockTransferSrcScalarPerVector}x$BBlockTransferSrcScalarPerVector, "
+            f"{ids.PIPELINE}, BlkGemmPipelinePrefetchStages: $Stages>",
+            Stages=lambda instance: prefetched_tiles(instance, wave_size=64),
+        ),
+        matrix_unit="mfma",
+        cost=Cost(60, 450),
+        rules=(
+            takes.layouts(takes.NHWGC.only(2, 3)),
+            takes.specializations(),
+            takes.plain_operands,
+            takes.plain_weight,
+            takes.same_operand_types,
+            _workspace,
+            _RULES.check,
+        ),
+        arch_rules=(_RULES.check_on,),
+        checks=(filters.pointwise, *support.PLAIN_OP, gemms.explicit, support.WITH_WORKSPACE),
+    ),
+)

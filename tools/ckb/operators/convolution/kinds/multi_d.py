@@ -1,0 +1,81 @@
+"""Backward weight with an operation fused into the writing of the weight."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from ckb.kinds import columns as g
+from ckb.kinds import ids
+from ckb.kinds.fields import XdlAlgorithm
+from ckb.kinds.ids import Id
+from ckb.kinds.kind import Cost, Kind
+from ckb.kinds.parameters import Accumulator
+from ckb.kinds.rules.xdl_gemm import SplitKGemmRules
+from ckb.kinds.syntax import DEVICE
+from ckb.kinds.template import Template
+from ckb.kinds.violation import Violation, violation
+from ckb.model import Direction, Elementwise, Instance
+from ckb.operators.convolution import columns as c
+from ckb.operators.convolution import support, takes
+from ckb.operators.convolution.signature import Convolution
+
+
+class MultiD(XdlAlgorithm):
+    """The backward-weight XDL algorithm, with a second kernel that applies the operation."""
+
+    kind: Literal["multi_d"] = "multi_d"
+
+
+def _fused_weight(instance: Convolution, _: MultiD) -> Iterator[Violation]:
+    # Otherwise one signature would stand for two of CK's interfaces.
+    if instance.signature.weight.operation is Elementwise.PASS_THROUGH:
+        yield violation(
+            "fused-operation",
+            "signature.weight.operation",
+            "The multi_d kernel exists to apply an operation to the weight, and none is named.",
+            "Name one, such as scale or bilinear, or use the xdl or two_stage kind.",
+        )
+
+
+class _GemmRules(SplitKGemmRules):
+    def limits_atomic_width(self, instance: Instance) -> bool:
+        # CK narrows the stores to the workspace by itself.
+        return False
+
+
+_GEMM = _GemmRules(a_vector_dim=2, b_vector_dim=2, workspace=True)
+
+
+KINDS = (
+    Kind(
+        direction=Direction.BACKWARD_WEIGHT,
+        algorithm=MultiD,
+        headers=c.header("bwd_weight_multiple_d_xdl_cshuffle"),
+        template=Template(
+            f"{DEVICE}::DeviceGroupedConvBwdWeightMultipleD_Xdl_CShuffle",
+            c.DIMENSION,
+            *c.WEIGHT_LAYOUTS,
+            c.DS_LAYOUT,
+            *c.WEIGHT_TYPES,
+            Accumulator(),
+            c.DS_TYPE,
+            *c.WEIGHT_OPERATIONS,
+            c.WEIGHT_SPECIALIZATION,
+            *g.XDL_K0_TILE,
+            *c.SPLIT_K_TRANSFERS,
+            *c.WEIGHT_COMPUTE_TYPES,
+        ),
+        id=Id(f"$Op<{ids.BLOCK}, $K0PerBlock, {ids.WEIGHT_XDL}>"),
+        matrix_unit="mfma",
+        cost=Cost(15, 80),
+        rules=(
+            takes.layouts(takes.NHWGC.only(2, 3), takes.GNHWC),
+            takes.USUAL_SPECIALIZATIONS,
+            takes.plain_operands,
+            takes.auxiliary_layouts(bias=False),
+            _fused_weight,
+            _GEMM.check,
+        ),
+        arch_rules=(_GEMM.check_on,),
+        checks=(*support.PLAIN_OP, support.ONE_GEMM, support.WITH_WORKSPACE),
+    ),
+)

@@ -1,0 +1,71 @@
+"""The three CK Tile kinds. Their class template is in kernels/tile."""
+
+from ckb.kinds import syntax
+from ckb.kinds.ids import Id
+from ckb.kinds.kind import Cost, Kind
+from ckb.kinds.parameters import Parameter, field
+from ckb.kinds.syntax import enumeration
+from ckb.kinds.template import Template
+from ckb.model import DataType, Direction, Scheduler, Specialization
+from ckb.operators.convolution import support
+from ckb.operators.convolution.kinds.tile import arch_rules, limits, rules
+from ckb.operators.convolution.kinds.tile.algorithm import Tile, TilePipeline
+from ckb.operators.convolution.support import filters, vectors
+
+_DIRECTION = enumeration("ckb::Direction", {each: each.value for each in Direction})
+_TYPE = enumeration("ckb::DataType", {each: each.value for each in DataType})
+_SPECIALIZATION = enumeration(
+    "ckb::tile::Specialization",
+    {each: "".join(map(str.capitalize, each.split("_"))) for each in Specialization},
+)
+_PIPELINE = enumeration(
+    "ckb::tile::Pipeline", {TilePipeline.COMPUTE_V3: "ComputeV3", TilePipeline.MEMORY: "Memory"}
+)
+_SCHEDULER = enumeration("ckb::tile::Scheduler", {each: each.title() for each in Scheduler})
+
+_TEMPLATE = Template(
+    "ckb::tile::TileConvolution",
+    Parameter("ConvDirection", _DIRECTION, "signature.direction"),
+    Parameter("NDimSpatial", syntax.INTEGER, "signature.spatial_dim"),
+    Parameter("Type", _TYPE, "signature.data_type"),
+    Parameter("ConvSpecialization", _SPECIALIZATION, "specialization"),
+    *(field(f"{x.upper()}PerBlock", f"thread_block.tile_size.{x}") for x in "mnk"),
+    *(field(f"{x.upper()}Warps", f"block_gemm.warps.{x}") for x in "mn"),
+    *(field(f"{x.upper()}PerWarp", f"block_gemm.warp_tile.{x}") for x in "mnk"),
+    *(field(f"VectorSize{x.upper()}", f"transfer.{x}_scalar_per_vector") for x in "abc"),
+    field("GemmPipeline", "block_gemm.pipeline_version", _PIPELINE),
+    field("GemmScheduler", "block_gemm.scheduler", _SCHEDULER),
+    field("BlocksPerCu", "optimizations.blocks_per_cu"),
+    field("SplitK", "optimizations.split_k", syntax.FLAG),
+)
+
+_COSTS = {
+    Direction.FORWARD: Cost(20, 200),
+    Direction.BACKWARD_DATA: Cost(35, 400),
+    Direction.BACKWARD_WEIGHT: Cost(20, 200),
+}
+
+KINDS = tuple(
+    Kind(
+        direction=direction,
+        algorithm=Tile,
+        headers=("ckb/tile/convolution.hpp",),
+        template=_TEMPLATE,
+        id=Id("$InstanceString", InstanceString=_TEMPLATE.brief),
+        matrix_unit="mfma",
+        native=True,
+        # With CK's early inlining, one kernel takes 8 to 15 minutes in LLVM's loop passes.
+        flags=("-mllvm", "-amdgpu-early-inline-all=false"),
+        cost=cost,
+        rules=(rules.check,),
+        arch_rules=(arch_rules.check,),
+        checks=(
+            filters.specialization,
+            filters.unpadded_in_any_direction,
+            vectors.along_channels,
+            limits.check,
+            support.ONE_PIECE,
+        ),
+    )
+    for direction, cost in _COSTS.items()
+)

@@ -1,0 +1,113 @@
+"""One convolution to run: a signature and its sizes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from math import prod
+
+from ckb.model import DataType
+from ckb.model.choices import ROLES, Role
+from ckb.operators.convolution.layout import Layout
+from ckb.operators.convolution.signature import Signature
+
+Sizes = tuple[int, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shape:
+    """A convolution's sizes. Channels are counted in one group, and pads apply to both sides."""
+
+    groups: int
+    batch: int
+    input_channels: int
+    output_channels: int
+    image: Sizes
+    filter: Sizes
+    strides: Sizes
+    dilations: Sizes
+    pads: Sizes
+
+    @cached_property
+    def reach(self) -> Sizes:
+        """The pixels that the dilated filter spans."""
+        return tuple((f - 1) * d + 1 for f, d in zip(self.filter, self.dilations, strict=True))
+
+    @cached_property
+    def output(self) -> Sizes:
+        """The size of the output image."""
+        axes = zip(self.image, self.pads, self.reach, self.strides, strict=True)
+        return tuple((size + 2 * pad - reach) // stride + 1 for size, pad, reach, stride in axes)
+
+    def lengths(self, role: Role) -> Sizes:
+        """A tensor's lengths in CK's order: G, N, C, image; G, K, C, filter; G, N, K, image."""
+        if role == "weight":
+            return self.groups, self.output_channels, self.input_channels, *self.filter
+        if role == "input":
+            return self.groups, self.batch, self.input_channels, *self.image
+        return self.groups, self.batch, self.output_channels, *self.output
+
+    def elements(self, role: Role) -> int:
+        """The size of a whole tensor."""
+        return prod(self.lengths(role))
+
+    @cached_property
+    def most_elements(self) -> int:
+        """The size of the largest tensor."""
+        return max(map(self.elements, ROLES))
+
+    def __str__(self) -> str:
+        return (
+            f"G={self.groups} N={self.batch} C={self.input_channels} K={self.output_channels} "
+            f"image={by(self.image)} filter={by(self.filter)} strides={by(self.strides)} "
+            f"dilations={by(self.dilations)} pads={by(self.pads)}"
+        )
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A signature at one shape. `place`, such as `model.txt:12`, plays no part in equality."""
+
+    signature: Signature
+    shape: Shape
+    place: str = field(default="", compare=False)
+
+    def channels_last(self) -> "Problem":
+        """The problem that MIOpen gives to CK, once it has transposed the tensors."""
+        return Problem(_channels_last(self.signature), self.shape, self.place)
+
+    def without_tf32(self) -> "Problem":
+        """TF32 is allowed, never demanded. Where no instance has it, MIOpen multiplies in FP32."""
+        return Problem(without_tf32(self.signature), self.shape, self.place)
+
+    def __str__(self) -> str:
+        return f"{self.signature.slug} {self.shape}"
+
+
+def by(sizes: Iterable[int]) -> str:
+    """Sizes as text, such as `3x3`."""
+    return "x".join(map(str, sizes))
+
+
+def packed_layout(role: Role, dim: int, *, channels_last: bool) -> Layout:
+    """CK's name for a framework's NHWC or NCHW tensor, whose channels hold the groups."""
+    space = ("ZYX" if role == "weight" else "DHW")[-dim:]
+    if role == "weight":
+        return Layout(f"GK{space}C" if channels_last else f"GKC{space}")
+    channels = "GC" if role == "input" else "GK"
+    return Layout(f"N{space}{channels}" if channels_last else f"N{channels}{space}")
+
+
+@cache
+def _channels_last(signature: Signature) -> Signature:
+    fields = signature.model_dump()
+    for role in ROLES:
+        fields[role]["layout"] = packed_layout(role, signature.spatial_dim, channels_last=True)
+    return Signature(**fields)
+
+
+@cache
+def without_tf32(signature: Signature) -> Signature:
+    """The same signature, with FP32 for TF32."""
+    if signature.data_type is not DataType.TF32:
+        return signature
+    return Signature(**signature.model_dump() | {"data_type": DataType.FP32})

@@ -1,0 +1,13 @@
+"""The checks from which kinds say what they ask of a problem, packed and with no split-K."""
+
+from ckb.kinds.demands import Check
+from ckb.operators.convolution.support import filters, gemms, pieces, reach, vectors
+
+CK_OP: tuple[Check, ...] = (filters.specialization, pieces.countable)
+"""What nearly all of CK's ops ask."""
+PLAIN_OP: tuple[Check, ...] = (*CK_OP, vectors.along_channels)
+"""The same, for an op whose vectors run along the channels."""
+TRANSPOSES: tuple[Check, ...] = (vectors.transposing_kernels, pieces.transposed_copies)
+ONE_GEMM = gemms.gridwise(pieces.whole)
+ONE_PIECE = reach.tiles(pieces.whole)
+WITH_WORKSPACE = reach.tiles(pieces.whole, workspace=True)

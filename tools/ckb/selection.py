@@ -1,0 +1,68 @@
+"""The start of the pipeline: from catalogs, CK's library and a filter to instances."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from ckb.catalog import load
+from ckb.diagnostics import CkbError
+from ckb.library import Factory, Filter, Library, filter_instances, read_library
+from ckb.model import Instance, reconcile_policies
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Valid instances, and the CK tree that they are for."""
+
+    instances: tuple[Instance[Any], ...]
+    library: Callable[[], Library]
+    files: tuple[Path, ...] = ()
+    whole_library: bool = False
+    """Whether the instances are CK's library, with no file and no filter."""
+
+    @property
+    def factories(self) -> tuple[Factory, ...]:
+        """All of CK's factory functions if an instance belongs to one, and otherwise none."""
+        wanted = any(instance.factories for instance in self.instances)
+        return self.library().factories if wanted else ()
+
+
+def ck_library(root: Path | None = None) -> Library:
+    """The library of a CK tree, or of the pinned one."""
+    from ckb.project import pinned_ck  # Most runs need no set-up code.
+
+    return read_library(root or pinned_ck())
+
+
+def choose(
+    files: Sequence[Path] = (),
+    *,
+    from_ck: bool = False,
+    ck: Path | None = None,
+    filter: Filter | None = None,
+    read_catalogs: Callable[..., Iterable[Instance]] = load,
+    read_ck: Callable[[Path | None], Library] = ck_library,
+) -> Selection:
+    """The instances of some catalogs and, with `from_ck`, of CK's library, that match a filter."""
+    library, filter = cache(partial(read_ck, ck)), filter or Filter()
+    own = read_catalogs(files, factories=_factories(library) if ck else ()) if files else ()
+    instances = filter_instances(_merge(own, library().instances if from_ck else ()), filter)
+    return Selection(instances, library, tuple(files), not files and filter == Filter())
+
+
+def _factories(library: Callable[[], Library]) -> Iterator[Factory]:
+    """The tree is read only if these are asked for."""
+    yield from library().factories
+
+
+def _merge(own: Iterable[Instance], shipped: Iterable[Instance]) -> tuple[Instance, ...]:
+    by_name = {instance.name: instance for instance in shipped}
+    for instance in own:
+        if by_name.setdefault(instance.name, instance) is not instance:
+            raise CkbError(
+                f"both a catalog and CK's library have an instance named {instance.name}. "
+                "Rename yours, or leave out --from-ck."
+            )
+    return reconcile_policies([by_name[name] for name in sorted(by_name)])

@@ -1,0 +1,3 @@
+"""ckb's version."""
+
+__version__ = "0.1.0"
