@@ -16,6 +16,7 @@ from ckb.kinds.demands import (
     given,
     multiple,
 )
+from ckb.kinds.rules.pipeline import prefetched_tiles
 from ckb.model import Direction, PipelineVersion
 from ckb.operators.convolution.problem import Shape, Sizes
 from ckb.operators.convolution.support import pieces
@@ -143,7 +144,9 @@ def _even_steps(depth: int, gemm: GemmSizes) -> list[Refusal]:
 
 
 def _full_pipeline(case: Case, wave_size: int) -> Iterator[Judge]:
-    if stages := _prefetched_tiles(case, wave_size):
+    """The main loop must take more steps than it prefetches. Pipeline v1 takes any number."""
+    if case.algorithm.block_gemm_pipeline.pipeline_version is not PipelineVersion.V1:
+        stages = prefetched_tiles(case.instance, wave_size)
         yield given(_outlasts, stages, case.algorithm.thread_block.tile_size.k)
 
 
@@ -154,22 +157,6 @@ def _outlasts(stages: int, depth: int, gemm: GemmSizes) -> Iterator[Refusal]:
             f"The GEMM's K is {gemm.k}, but must be over {stages * depth}, since the pipeline "
             f"prefetches {stages} tiles of {depth}.",
         )
-
-
-def _prefetched_tiles(case: Case, wave_size: int) -> int:
-    """The steps that the main loop must exceed. Pipeline v1 takes any number."""
-    algorithm = case.algorithm
-    match algorithm.block_gemm_pipeline.pipeline_version:
-        case PipelineVersion.V1:
-            return 0
-        case PipelineVersion.V2:
-            block, (a, b, _) = algorithm.thread_block, case.instance.signature.gemm
-            tile, in_flight = block.tile_size, 32768 // max(4 * wave_size // block.block_size, 1)
-            size = (tile.m * a.data_type.bytes + tile.n * b.data_type.bytes) * tile.k
-            return min(max(ceil_div(in_flight, size), 2), 8)
-        case PipelineVersion.V3:
-            return 2
-    return 2 if getattr(algorithm, "direct_load", False) else 3
 
 
 def _matrices(case: Case, cut: Cut, padding: GemmSizes) -> Demand:

@@ -1,0 +1,1 @@
+"""Which instances win on real GPUs: measured results, and predictions from them."""
