@@ -26,7 +26,7 @@ _OWN_SOURCES = """\
 Dir::Etc::SourceList "{state}/sources.list";
 Dir::Etc::SourceParts "{state}/none";
 Dir::Etc::PreferencesParts "{state}/none";
-APT::Default-Release "";
+APT::Default-Release "{suite}";
 APT::Update::Error-Mode "any";
 """
 
@@ -46,18 +46,20 @@ def unpack(
     for folder in ("none", "lists/partial", "cache/archives/partial", "debs"):
         (state / folder).mkdir(parents=True)
     settings = _CONFIGURATION + (_OWN_SOURCES if suite else "")
-    (state / "apt.conf").write_text(settings.format(state=state))
+    (state / "apt.conf").write_text(settings.format(state=state, suite=suite))
     if suite:
         if not Path(KEYRING).exists():
             raise SetupError(f"there is no {KEYRING}.", "Install debian-archive-keyring.")
-        source = f"deb [arch=amd64 signed-by={KEYRING}] {mirror()} {suite} main\n"
-        (state / "sources.list").write_text(source)
+        # `experimental` holds only what differs from `unstable`.
+        suites = (suite, "unstable") if suite == "experimental" else (suite,)
+        source = f"deb [arch=amd64 signed-by={KEYRING}] {mirror()}"
+        (state / "sources.list").write_text("".join(f"{source} {each} main\n" for each in suites))
     say(f"  fetching from Debian {suite}" if suite else "  fetching with apt")
     run("apt-get", "-c", state / "apt.conf", "update")
     if with_dependencies:
         simulate = ("install", "--simulate", "--no-install-recommends")
         steps = run("apt-get", "-c", state / "apt.conf", *simulate, *packages)
-        packages = re.findall(r"^Inst (\S+)", steps, re.MULTILINE)
+        packages = list(map("=".join, re.findall(r"^Inst (\S+) \((\S+)", steps, re.MULTILINE)))
     run("apt-get", "-c", state / "apt.conf", "download", *packages, cwd=state / "debs")
     versions = {}
     for archive in sorted((state / "debs").iterdir()):
