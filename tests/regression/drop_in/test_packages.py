@@ -1,12 +1,13 @@
 """Packages serve CMake and pkg-config users, side by side and wherever they are moved."""
 
+import os
 import shlex
 from pathlib import Path
 
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from tests.support import cmake, toolchain
+from tests.support import cmake, emulated, toolchain
 
 ARCHS = {
     "ckb-gfx942": ["gfx942"],
@@ -49,6 +50,19 @@ def test_cmake_links_the_static_and_the_shared_library(packages, configure, run,
     assert (build / "archs.txt").read_text().split(";") == ARCHS[name]
     assert_serves(run, build / "static", package, shared=False)
     assert_serves(run, build / "shared", package, shared=True)
+
+
+def test_a_program_of_the_first_release_builds_and_launches(packages, configure, run):
+    package = packages["ckb-gfx942"]
+    preload = f"./{os.environ['NO_LAUNCH']}:{emulated.environment('gfx942')['LD_PRELOAD']}"
+
+    build = configure("released", package)
+    cmake.build(build)
+
+    for program in ("static", "shared"):
+        lines, _ = run(build / program, "gfx942", LD_PRELOAD=preload)
+        assert sorted(lines[1::2]) == sorted(each["name"] for each in package.manifest["instances"])
+        assert set(lines[::2]) == {"launched"}
 
 
 @pytest.mark.parametrize("linkage", ["shared", "static"])
