@@ -5,13 +5,14 @@ import os
 import shlex
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from ckb_setup import conda, lock, offline_modules, pins
+from ckb_setup import conda, lock, offline_modules, pins, registry
 from ckb_setup.cache import Component, cache_dir
 
+_BINARY = "bin/bazel-real"
 _DISK_CACHE_LIMIT = "20G"
 _TEN_YEARS = 10 * 365 * 24 * 3600
 _ROOT_MARKERS = ("MODULE.bazel", "REPO.bazel", "WORKSPACE.bazel", "WORKSPACE")
@@ -32,13 +33,13 @@ def component(start: Path) -> Component:
 def command_line(arguments: Sequence[str], start: Path) -> list[str]:
     """Install the workspace's Bazel, and return how to run it in the folder `start`."""
     prefix = component(start).install()
-    binary = str(prefix / "bin/bazel-real")
     if list(arguments) == ["--version"]:
-        return [binary, *arguments]
+        return [str(prefix / _BINARY), *arguments]
     _date_ahead(_install_base(prefix))
-    rc_file = _rc_file(prefix, workspace_root(start))
-    # Our defaults come first, and they import these two, so that the user's settings win.
-    return [binary, "--noworkspace_rc", "--nohome_rc", f"--bazelrc={rc_file}", *arguments]
+    real = _start(prefix, ())
+    if registry.is_used(workspace_root(start), real, environment()):
+        return [*real, *arguments]
+    return [*_start(prefix, offline_modules.options(_install_base(prefix))), *arguments]
 
 
 def environment() -> dict[str, str]:
@@ -73,7 +74,13 @@ def _date_ahead(install_base: Path) -> None:
             os.utime(path, (future, future))
 
 
-def _rc_file(prefix: Path, workspace: Path) -> Path:
+def _start(prefix: Path, options: Iterable[str]) -> list[str]:
+    # Our defaults come first, and they import these two, so that the user's settings win.
+    rc_files = ("--noworkspace_rc", "--nohome_rc", f"--bazelrc={_rc_file(prefix, options)}")
+    return [str(prefix / _BINARY), *rc_files]
+
+
+def _rc_file(prefix: Path, options: Iterable[str]) -> Path:
     install_base = _install_base(prefix)
     lines = (
         ("startup", f"--install_base={install_base}"),
@@ -85,7 +92,7 @@ def _rc_file(prefix: Path, workspace: Path) -> Path:
         ("common", "--noexperimental_collect_system_network_usage"),
         # In a /tmp of the sandbox's own, links to ckb, the cache or a ROCm could lead nowhere.
         ("common", "--sandbox_add_mount_pair=/tmp"),
-        *(("common", option) for option in offline_modules.options(install_base, workspace)),
+        *(("common", option) for option in options),
         ("try-import", "%workspace%/.bazelrc"),
         ("try-import", os.path.expanduser("~/.bazelrc")),  # noqa: PTH111 (there may be no home)
     )

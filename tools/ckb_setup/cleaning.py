@@ -11,10 +11,11 @@ from pathlib import Path
 
 from ckb_setup.cache import BUILD_LOCK, cache_dir, require_writable
 from ckb_setup.process import SetupError
+from ckb_setup.registry import VERDICT
 
 _HEX = "[0-9a-f]"
 _DISPOSABLE = (
-    *(f"bazel/{_HEX * 32}", f"bazel/{_HEX * 12}.bazelrc", "bazel/cache/repos"),
+    *(f"bazel/{_HEX * 32}", f"bazel/{_HEX * 12}.bazelrc", "bazel/cache/repos", VERDICT),
     *("disk/ac", "disk/cas", "disk/gc", "disk/tmp"),
     *("downloads/packages", "downloads/repodata"),  # ckb 0.1 kept these.
     f"partial/*-{_HEX * 12}",

@@ -1,6 +1,5 @@
-"""Minimal stand-ins for the modules that Bazel itself depends on, so that it needs no registry."""
+"""Minimal stand-ins for the modules that Bazel and ckb depend on, where there is no registry."""
 
-import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -8,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from ckb_setup.cache import Component
-from ckb_setup.process import SetupError
 
 _PLATFORMS_MODULE = """\
 module(name = "platforms")
@@ -16,8 +14,8 @@ module(name = "platforms")
 use_repo(use_extension("//host:extension.bzl", "host_platform"), "host_platform")
 """
 _FILEGROUP_MACRO = """\
-def {}(name, srcs = [], **_):
-    native.filegroup(name = name, srcs = srcs)
+def {}(name, srcs = [], deps = [], visibility = None, **_):
+    native.filegroup(name = name, srcs = srcs + deps, visibility = visibility)
 """
 _EMPTY_EXTENSION = "{} = module_extension(lambda _: None)\n"
 _COVERAGE_BUILD = """\
@@ -27,19 +25,50 @@ filegroup(name = "coverage_report_generator")
 
 filegroup(name = "lcov_merger")
 """
-# What Bazel's built-in packages load during build, test, run and mod.
+_RULES_CC_MODULE = """\
+module(name = "rules_cc")
+
+bazel_dep(name = "bazel_skylib")
+"""
+# Enough for a rule to give a CcInfo. No rule here could use one.
+_CC_DEFS = """\
+def _nothing(**_):
+    return struct()
+
+CcInfo = provider()
+cc_common = struct(
+    create_compilation_context = _nothing,
+    create_library_to_link = _nothing,
+    create_linker_input = _nothing,
+    create_linking_context = _nothing,
+)
+"""
+_CC_BUILD = """\
+filegroup(name = "defs_bzl", srcs = glob(["*.bzl"]), visibility = ["//visibility:public"])
+"""
+# What ckb and Bazel's built-in packages load during build, test, run, query and mod.
 _CONTENTS = {
+    "bazel_skylib/bzl_library.bzl": _FILEGROUP_MACRO.format("bzl_library"),
     "buildozer/buildozer_binary.bzl": _EMPTY_EXTENSION.format("buildozer_binary"),
     "platforms/BUILD": "",
     "platforms/MODULE.bazel": _PLATFORMS_MODULE,
     "remote_coverage_tools/BUILD": _COVERAGE_BUILD,
+    "rules_cc/MODULE.bazel": _RULES_CC_MODULE,
+    "rules_cc/cc/BUILD": _CC_BUILD,
+    "rules_cc/cc/cc_library.bzl": _FILEGROUP_MACRO.format("cc_library"),
+    "rules_cc/cc/defs.bzl": _CC_DEFS,
     "rules_java/java/extensions.bzl": _EMPTY_EXTENSION.format("toolchains"),
     "rules_shell/shell/sh_binary.bzl": _FILEGROUP_MACRO.format("sh_binary"),
 }
 _NATIVE_CC_RULES = ("binary", "import", "library", "test", "toolchain", "toolchain_suite")
+_NATIVE_CC_DEFS = """\
+load(":native.bzl", "native_cc_common", "NativeCcInfo")
+
+CcInfo, cc_common = NativeCcInfo, native_cc_common
+""" + "".join(f"cc_{x} = native.cc_{x}\n" for x in _NATIVE_CC_RULES)
 _BAZEL_7_CONTENTS = {
-    "bazel_skylib/bzl_library.bzl": _FILEGROUP_MACRO.format("bzl_library"),
-    "rules_cc/cc/defs.bzl": "".join(f"cc_{x} = native.cc_{x}\n" for x in _NATIVE_CC_RULES),
+    "rules_cc/cc/defs.bzl": _NATIVE_CC_DEFS,
+    "rules_cc/cc/native.bzl": "NativeCcInfo, native_cc_common = CcInfo, cc_common\n",
     "rules_python/python/defs.bzl": "".join(
         _FILEGROUP_MACRO.format(f"py_{x}") for x in ("binary", "runtime_pair", "test")
     ),
@@ -48,37 +77,20 @@ _BAZEL_7_REPOSITORIES = ("bazel_skylib", "remote_coverage_tools", "rules_cc", "r
 _COVERAGE_REPOSITORY = "bazel_tools{0}remote_coverage_tools_extension{0}remote_coverage_tools"
 
 
-def options(install_base: Path, workspace: Path) -> Iterator[str]:
-    """The Bazel options that put the stand-ins in the registry's place, if they will do."""
-    if uses_registry(workspace):
-        return
+def options(install_base: Path) -> Iterator[str]:
+    """The Bazel options that put the stand-ins in the registry's place."""
     bazel_7 = (install_base / "rules_java").exists()
     contents = _CONTENTS | (_BAZEL_7_CONTENTS if bazel_7 else {})
     fill = partial(_fill, install_base, contents)
     folder = Component("modules", (install_base.name, repr(contents)), fill).install()
     yield "--lockfile_mode=off"
     yield f"--registry={folder.as_uri()}"
-    for name in _built_in_dependencies(install_base):
+    for name in (*_built_in_dependencies(install_base), "bazel_skylib"):
         yield f"--override_module={name}={folder / name}"
     coverage = _COVERAGE_REPOSITORY.format("~" if bazel_7 else "+")
     yield f"--override_repository={coverage}={folder / 'remote_coverage_tools'}"
     for name in _BAZEL_7_REPOSITORIES if bazel_7 else ():
         yield f"--override_repository={name}={folder / name}"
-
-
-def uses_registry(workspace: Path) -> bool:
-    """Whether the workspace gets real modules: by default, if it depends on more than ckb."""
-    setting = os.environ.get("CKB_REGISTRY") or "auto"
-    if setting not in ("auto", "on", "off"):
-        raise SetupError(f"CKB_REGISTRY is {setting!r}. It takes on, off or auto.")
-    if setting != "auto":
-        return setting == "on"
-    files = (workspace / name for name in ("MODULE.bazel", "WORKSPACE", "WORKSPACE.bazel"))
-    text = "\n".join(file.read_text(errors="replace") for file in files if file.is_file())
-    code = re.sub(r"#.*", "", text)
-    dependencies = re.findall(r"""\bbazel_dep\s*\([^)]*?\bname\s*=\s*["']([^"']+)""", code)
-    fetches = re.search(r"\b(include|http_archive|git_repository)\s*\(", code)
-    return bool(fetches or set(dependencies) - {"ckb", "platforms"})
 
 
 def _built_in_dependencies(install_base: Path) -> list[str]:
