@@ -38,6 +38,7 @@ def _ckb_impl(module_ctx):
 
 ckb = module_extension(
     implementation = _ckb_impl,
+    doc = "Use it as `ckb = use_extension(\"@ckb//rules:extensions.bzl\", \"ckb\")`.",
     tag_classes = {
         "catalog": tag_class(
             doc = "Makes a repository whose `:targets.bzl` declares a catalog's targets.",

@@ -14,5 +14,4 @@ def ckb_toolchain(ck_path = "", rocm_path = ""):
     declare_dependencies(ck_path = ck_path, rocm_path = rocm_path)
     native.register_toolchains("@ckb//rules:rocm_toolchain")
 
-# It takes the attributes of the extension's `catalog` tag.
 ckb_catalog = catalog_repository

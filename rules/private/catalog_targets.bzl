@@ -4,7 +4,7 @@ load(":emulator.bzl", "emulated_test")
 load(":gpu_test.bzl", "ckb_gpu_test")
 load(":host_code.bzl", "hip_binary")
 load(":library.bzl", "ckb_library", "shard_objects")
-load(":package.bzl", "ckb_headers", "ckb_package")
+load(":package.bzl", "ckb_package")
 load(":refusal.bzl", "refusal")
 load(":report.bzl", "ckb_report")
 load(":shard.bzl", "ckb_instance")
@@ -15,27 +15,26 @@ _SELF_TEST = [Label("//kernels/runtime:hip_loader"), Label("//kernels/runtime:se
 
 def _declare_cc_library(library, cc_library, common):
     native.filegroup(name = library + ".archive", srcs = [library], output_group = "archive", **common)
-    ckb_headers(name = library + ".include", library = library, **common)
+    native.filegroup(name = library + ".include", srcs = [library], output_group = "headers", **common)
     cc_library(
         name = library + ".cc",
-        # Bazel runs a program with links to these files, so the HIP runtime needs its own beside it.
-        srcs = [library + ".archive", Label("@ckb_rocm//:runtime")],
+        srcs = [library + ".archive"],
         hdrs = [library + ".include"],
-        defines = ["__HIP_PLATFORM_AMD__"],
-        includes = [library + ".include"],
+        includes = [library + "/headers"],
+        deps = [Label("//rules:hip_runtime")],
         linkopts = ["-ldl"],
         **common
     )
 
 # buildifier: disable=unnamed-macro
 def declare_targets(archs, in_catalog, prefix = "", cc_library = None, **common):
-    """Declares a catalog's instances, libraries and packages.
+    """Declares a catalog's instances, libraries, packages and report.
 
     Args:
       archs: The generator's struct for each arch.
       in_catalog: Makes a Label in the generated repository.
       prefix: Goes before every name, so that two catalogs can share a package.
-      cc_library: The caller's cc_library rule. With it, each library gets a `.cc` target.
+      cc_library: Your `cc_library` rule. With it, `<arch>.cc` is a library with the toolchain's HIP in place of the loader.
       **common: Attributes for every target, such as `visibility` and `tags`.
     """
     libraries, packages = [], []
@@ -62,7 +61,7 @@ def declare_targets(archs, in_catalog, prefix = "", cc_library = None, **common)
 def declare_emulated_tests(archs, in_catalog, name, **common):
     """Declares a numerical test on the emulator for each (shard, arch), and a suite of them all.
 
-    Each test is named after its shard's first instance.
+    A test is named `<name>.<first instance>.<arch>`, and runs again only when its own shard changes.
 
     Args:
       archs: The generator's struct for each arch.
@@ -100,7 +99,7 @@ def declare_gpu_tests(archs, name, libraries):
     Args:
       archs: The generator's struct for each arch.
       name: The suite's name.
-      libraries: What comes before the arch in the libraries' labels, such as "//kernels:".
+      libraries: What comes before the arch in the libraries' labels, such as `"//kernels:"`.
     """
     tests = []
     for arch in archs:

@@ -1,8 +1,10 @@
 """Joins host objects and code objects into a library for one arch or several."""
 
 load(":archs.bzl", "family_of")
+load(":cc.bzl", "static_cc_info")
 load(":ck_config.bzl", "config_header")
-load(":compile.bzl", "compile_cxx")
+load(":compile.bzl", "CK_ATTRS", "compile_cxx")
+load(":headers.bzl", "include_folder")
 load(":link.bzl", "archive")
 load(":providers.bzl", "CkbLibraryInfo", "CodeObjectInfo", "HostCodeInfo", "KernelSetInfo")
 load(":python.bzl", "ACTION_ATTRS", "action_args", "run_action")
@@ -92,13 +94,24 @@ def _ckb_library_impl(ctx):
     ctx.actions.write(config, config_header(sorted({macro: None for arch in archs for macro in family_of(arch).ck_macros})))
 
     api = ctx.attr._api[HostCodeInfo]
+    headers = include_folder(ctx, config, api)
+    loader = archive(ctx, _output(ctx, "libamdhip64.a"), ctx.attr._hip_loader.files)
     return [
         DefaultInfo(files = depset([static_library, manifest])),
-        CkbLibraryInfo(archive = static_library, archs = archs, config_header = config, kernel_sets = kernel_sets, manifest = manifest),
+        static_cc_info(ctx, headers, [static_library, loader]),
+        CkbLibraryInfo(
+            archive = static_library,
+            archs = archs,
+            config_header = config,
+            hip_loader = loader,
+            kernel_sets = kernel_sets,
+            manifest = manifest,
+        ),
         HostCodeInfo(headers = api.headers, includes = api.includes, objects = depset([static_library])),
         OutputGroupInfo(
             archive = [static_library],
             code_objects = [info.code_object for info in code_objects],
+            headers = [headers],
             host_ir = [infos[0].shard.host_ir for infos in by_shard.values()],
             host_objects = [infos[0].shard.host_object for infos in by_shard.values()],
             manifest = [manifest],
@@ -107,8 +120,12 @@ def _ckb_library_impl(ctx):
 
 ckb_library = rule(
     implementation = _ckb_library_impl,
-    doc = "libckb.a and manifest.json for all the archs of its `deps`. It compiles no kernel again.",
-    attrs = _LIBRARY_ATTRS | {
+    doc = """`libckb.a` and `manifest.json` for all the archs of its `deps`. It compiles no kernel again.
+
+    It gives `CkbLibraryInfo`, and `CcInfo` with the headers of ckb, CK and HIP. Its output groups
+    are `archive`, `code_objects`, `headers`, `host_ir`, `host_objects` and `manifest`.
+    """,
+    attrs = _LIBRARY_ATTRS | CK_ATTRS | {
         "deps": attr.label_list(
             allow_empty = False,
             mandatory = True,
@@ -116,6 +133,7 @@ ckb_library = rule(
             doc = "Libraries of one catalog, such as `:gfx90a` and `:gfx942`.",
         ),
         "_ck_origin": attr.label(default = "@ckb_ck//:origin.json", allow_single_file = True),
+        "_hip_loader": attr.label(default = "//kernels/runtime:hip_loader"),
     },
     toolchains = [TOOLCHAIN_TYPE],
 )

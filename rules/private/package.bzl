@@ -1,29 +1,19 @@
 """A library as an archive that other build systems can use."""
 
-load(":compile.bzl", "CK_ATTRS", "CK_INCLUDE_FOLDERS")
+load(":compile.bzl", "CK_ATTRS")
+load(":headers.bzl", "header_args")
 load(":link.bzl", "archive", "link")
 load(":providers.bzl", "CkbLibraryInfo", "HostCodeInfo")
-load(":python.bzl", "ACTION_ATTRS", "action_args", "run_action")
+load(":python.bzl", "ACTION_ATTRS", "run_action")
 load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
 visibility(["//rules/...", "//tests/..."])
 
-_LIBRARY_ATTRS = ACTION_ATTRS | CK_ATTRS | {
-    "library": attr.label(providers = [CkbLibraryInfo], mandatory = True, doc = "A ckb_library."),
-}
-
-def _header_args(ctx, more = []):
-    library = ctx.attr.library[CkbLibraryInfo]
-    api = ctx.attr.library[HostCodeInfo]
-    headers = depset([library.config_header] + more, transitive = [api.headers, ctx.attr._ck_headers.files])
-    args = action_args(ctx)
-    args.add_all("--headers", headers)
-
-    # As for a compiler, the first folder wins, so the library's own ck/config.h is the one shipped.
-    args.add("--include", library.config_header.path.removesuffix("/ck/config.h"))
-    args.add_all(api.includes, before_each = "--include")
-    args.add_all(["{}/{}".format(ctx.file._ck_licence.dirname, name) for name in CK_INCLUDE_FOLDERS], before_each = "--include")
-    return args, headers
+def _licences(ctx):
+    folder = ctx.attr._notices.label.package + "/"
+    files = {file.path.rpartition(folder)[2]: file for file in ctx.files._notices}
+    files |= {"ckb/LICENSE": ctx.file._licence, "composable_kernel/LICENSE": ctx.file._ck_licence}
+    return {"share/licenses/" + name: file for name, file in files.items()}
 
 def _ckb_package_impl(ctx):
     library = ctx.attr.library[CkbLibraryInfo]
@@ -36,7 +26,7 @@ def _ckb_package_impl(ctx):
         ["-shared", "-Wl,-soname,libckb.so"] + linkopts,
         [backports],
     )
-    loader = archive(ctx, ctx.actions.declare_file(ctx.label.name + ".files/libamdhip64.a"), ctx.attr._hip_loader.files)
+    loader = library.hip_loader
     self_test = link(
         ctx,
         ctx.actions.declare_file(ctx.label.name + ".files/ckb-self-test"),
@@ -51,9 +41,8 @@ def _ckb_package_impl(ctx):
         "lib/ckb/libamdhip64.a": loader,
         "lib/libckb.a": library.archive,
         "lib/libckb.so": shared,
-        "share/licenses/composable_kernel/LICENSE": ctx.file._ck_licence,
-    }
-    args, headers = _header_args(ctx)
+    } | _licences(ctx)
+    args, headers = header_args(ctx, library.config_header, ctx.attr.library[HostCodeInfo])
     for destination, file in files.items():
         args.add_all("--file", [destination, file])
     args.add("--manifest", library.manifest)
@@ -73,25 +62,14 @@ def _ckb_package_impl(ctx):
 ckb_package = rule(
     implementation = _ckb_package_impl,
     doc = "A reproducible .tar.gz with a library, its headers, CMake and pkg-config files and a self-test.",
-    attrs = _LIBRARY_ATTRS | {
+    attrs = ACTION_ATTRS | CK_ATTRS | {
+        "library": attr.label(providers = [CkbLibraryInfo], mandatory = True, doc = "A `ckb_library`, such as `:gfx942`."),
+        "_licence": attr.label(default = "//:LICENSE", allow_single_file = True),
+        "_notices": attr.label(default = "//kernels/licenses"),
         "folder": attr.string(doc = "The name of the archive and of its top folder. By default, `name`."),
         "_backports": attr.label(default = "//kernels/runtime:backports"),
         "_hip_loader": attr.label(default = "//kernels/runtime:hip_loader"),
         "_self_test": attr.label(default = "//kernels/runtime:self_test"),
     },
     toolchains = [TOOLCHAIN_TYPE],
-)
-
-def _ckb_headers_impl(ctx):
-    folder = ctx.actions.declare_directory(ctx.label.name)
-    args, headers = _header_args(ctx, ctx.files._hip_headers)
-    args.add("--include", ctx.attr._hip_headers.label.workspace_root + "/hip/include")
-    args.add("--out", folder.path)
-    run_action(ctx, "headers", args, inputs = headers, outputs = [folder], mnemonic = "CkbHeaders")
-    return [DefaultInfo(files = depset([folder]))]
-
-ckb_headers = rule(
-    implementation = _ckb_headers_impl,
-    doc = "A package's include folder and HIP's headers, for cc_library.",
-    attrs = _LIBRARY_ATTRS | {"_hip_headers": attr.label(default = "@ckb_rocm//:hip_headers")},
 )

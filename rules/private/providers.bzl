@@ -54,6 +54,7 @@ CkbLibraryInfo = provider(
         "archive": "File: the position-independent static library.",
         "archs": "list of target IDs.",
         "config_header": "File: the ck/config.h that consumers of this library need.",
+        "hip_loader": "File: a static library that stands in for libamdhip64, and finds the machine's at run time.",
         "kernel_sets": "list of the parts that it was made from, one an arch. Their type is private.",
         "manifest": "File: manifest.json.",
     },

@@ -6,6 +6,7 @@ TOOLCHAIN_TYPE = Label("//rules:toolchain_type")
 
 def _hip_toolchain_impl(ctx):
     programs = ctx.attr.programs.files
+    hip_include = ctx.file.hipcc.dirname + "/hip/include"
     return [platform_common.ToolchainInfo(
         hipcc = ctx.file.hipcc,
         root = ctx.file.hipcc.dirname,
@@ -13,6 +14,8 @@ def _hip_toolchain_impl(ctx):
         programs = programs,
         compile_files = depset(transitive = [programs, ctx.attr.compile_files.files]),
         link_files = depset([ctx.file.hip_runtime], transitive = [programs, ctx.attr.link_files.files]),
+        hip_include = hip_include,
+        hip_headers = [file for file in ctx.files.compile_files if file.path.startswith(hip_include)],
         hip_runtime = ctx.file.hip_runtime,
         runtime_files = ctx.attr.runtime_files.files,
         flags = ctx.attr.flags,

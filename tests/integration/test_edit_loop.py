@@ -44,7 +44,9 @@ def test_a_comment_runs_nothing(built, edit):
     assert built.bazel("build", "//kernels:gfx942").actions == []
 
 
-def test_a_new_algorithm_compiles_no_other_instance(built, edit):
+def test_a_new_algorithm_compiles_and_tests_no_other_instance(built, edit):
+    emulated = "//tests:starter.fwd2d_f16_xdl_128x128x32.gfx942"
+    assert built.bazel("test", emulated).of("TestRunner")
     edit(CATALOG, "algorithms:\n", "algorithms:\n  plain: {kind: reference}\n")
     edit(CATALOG, "algorithms: [", "algorithms: [plain, ")
     compiles = built.bazel("build", "//kernels:gfx942").of(*KERNEL_COMPILES)
@@ -52,6 +54,7 @@ def test_a_new_algorithm_compiles_no_other_instance(built, edit):
     assert all(":forward_reference_" in action.target for action in compiles)
     manifest = built.root / "bazel-bin/kernels/gfx942/manifest.json"
     assert '"fwd2d_f16_plain"' in manifest.read_text()
+    assert built.bazel("test", emulated).of("TestRunner") == []
 
 
 @pytest.mark.parametrize(

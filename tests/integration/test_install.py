@@ -53,6 +53,14 @@ def test_the_wheel_adds_one_folder_and_no_tests(home):
     top = {"ckb.pth", "ckb_module", f"ckb-{__version__}.dist-info"}
     assert {name.partition("/")[0] for name in names} == top
     assert not [name for name in names if "/tests/" in name or name.endswith(".pyc")]
+    assert not [name for name in names if re.search("/tools/(ckb_)?remote", name)]
+
+
+def test_the_wheel_states_its_licence(home):
+    with zipfile.ZipFile(home / f"ckb-{__version__}-py3-none-any.whl") as wheel:
+        assert b"License-Expression: MIT\n" in wheel.read(f"ckb-{__version__}.dist-info/METADATA")
+        text = wheel.read(f"ckb-{__version__}.dist-info/licenses/LICENSE")
+    assert text == (CHECKOUT / "LICENSE").read_bytes()
 
 
 def test_the_pinned_ck_is_found(home):

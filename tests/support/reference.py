@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 from collections import Counter
 
 import click
@@ -9,16 +10,23 @@ import click
 import ckb
 from ckb.cli import main
 from ckb.operators import PINNED
+from tests.support.manual import ROOT
 
 UPDATE = "CKB_UPDATE_DOCS=1 tools/dev pytest tests/unit/docs"
-_NOTICE = f"<!-- Generated from the code. To update: {UPDATE} -->"
 
 
-def _page(title, *parts):
-    return "\n\n".join([_NOTICE, f"# {title}", *filter(None, parts)]) + "\n"
+def assert_current(name, text, update=UPDATE):
+    if os.environ.get("CKB_UPDATE_DOCS"):
+        (ROOT / name).write_text(text, "utf-8")
+    assert (ROOT / name).read_text("utf-8") == text, f"Run: {update}"
 
 
-def _table(heads, rows):
+def page(title, *parts, update=UPDATE):
+    notice = f"<!-- Generated from the code. To update: {update} -->"
+    return "\n\n".join([notice, f"# {title}", *filter(None, parts)]) + "\n"
+
+
+def table(heads, rows):
     lines = [heads, ["---"] * len(heads), *rows]
     cells = ([" ".join(cell.split()).replace("|", r"\|") for cell in line] for line in lines)
     return "\n".join(f"| {' | '.join(line)} |" for line in cells) if rows else ""
@@ -29,7 +37,7 @@ def _code(words):
 
 
 def _options_table(records):
-    return _table(["Option", "Meaning"], [[f"`{names}`", text] for names, text in records])
+    return table(["Option", "Meaning"], [[f"`{names}`", text] for names, text in records])
 
 
 def _options(context):
@@ -58,7 +66,7 @@ def commands():
     ]
     uses = Counter(option for context in contexts for option in _options(context))
     shared = [option for option, count in uses.items() if count > 3]
-    return _page(
+    return page(
         "Commands",
         "[Installing](install.md#the-command-line) has the conventions that they all follow.",
         *(part for context in contexts for part in _command_section(context, shared)),
@@ -101,7 +109,7 @@ def _type_section(title, schema):
         for name, field in schema.get("properties", {}).items()
         if name not in ("kind", "operator")
     ]
-    body = _table(["Key", "Values", "Default", "Note"], rows)
+    body = table(["Key", "Values", "Default", "Note"], rows)
     return [title, schema.get("description"), body if "properties" in schema else _values(schema)]
 
 
@@ -117,13 +125,13 @@ def fields():
         for tag, algorithm in PINNED.algorithms.items()
     ]
     types = (_type_section(f"### {name}", each) for name, each in schema["$defs"].items())
-    return _page(
+    return page(
         "Catalog fields",
         "[Catalogs](catalog.md) explains the format.",
         *_type_section("## The file", schema),
         "## Kinds",
         "The names of CK's ops leave out `DeviceGroupedConv`.",
-        _table(["`kind`", *(f"`{each}`" for each in ckb.Direction)], kinds),
+        table(["`kind`", *(f"`{each}`" for each in ckb.Direction)], kinds),
         "## Types",
         *(part for section in types for part in section),
     )

@@ -9,7 +9,7 @@ def _archs_repository_impl(rctx):
         for name, family in table["families"].items()
         for processor in family["processors"]
     }
-    rctx.file("BUILD.bazel")
+    rctx.file("BUILD.bazel", 'exports_files(["table.bzl"])\n')
     rctx.file("table.bzl", "PROCESSORS = {}\n".format(repr(processors)))
 
 archs_repository = repository_rule(implementation = _archs_repository_impl)

@@ -103,4 +103,8 @@ def _catalog_repository_impl(rctx):
         # The problems that no instance covers. Starlark has no other way to warn.
         print("\n" + result.stderr.strip())  # buildifier: disable=print
 
-catalog_repository = repository_rule(implementation = _catalog_repository_impl, attrs = CATALOG_ATTRS)
+catalog_repository = repository_rule(
+    implementation = _catalog_repository_impl,
+    doc = "It takes the attributes of `ckb.catalog`.",
+    attrs = CATALOG_ATTRS,
+)

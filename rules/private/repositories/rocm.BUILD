@@ -28,11 +28,6 @@ filegroup(
 )
 
 filegroup(
-    name = "hip_headers",
-    srcs = glob(["hip/include/**"]),
-)
-
-filegroup(
     name = "link_files",
     srcs = glob(["sysroot/usr/lib/**"]),
 )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.toolchain import CK_ROOT, HIP_RUNTIME, llvm
+from tests.support.toolchain import CK_ROOT, HIP_RUNTIME, ROCM, llvm
 
 ARCHIVES = sorted(Path("kernels").glob("ckb-*.tar.gz"))
 NAMES = [path.name.removeprefix("ckb-").removesuffix(".tar.gz") for path in ARCHIVES]
@@ -28,8 +28,15 @@ def test_the_layout(unpack):
         *("include/ckb/library.hpp", "include/ck/ck.hpp", "include/ck/config.h"),
     ):
         assert (package / name).is_file(), name
-    licence = package / "share/licenses/composable_kernel/LICENSE"
-    assert licence.read_bytes() == (CK_ROOT / "LICENSE").read_bytes()
+
+
+def test_the_notice_names_each_licence_beside_it(unpack):
+    folder = unpack("gfx942") / "share/licenses"
+    texts = {path.parent.name: path.read_text() for path in folder.glob("*/LICENSE")}
+    named = re.findall(r"^(\S+) +(?:MIT|NCSA)  ", (folder / "NOTICE").read_text(), re.MULTILINE)
+    assert sorted(texts) == named == ["ckb", "composable_kernel", "hip", "rocm-device-libs"]
+    assert texts["composable_kernel"] == (CK_ROOT / "LICENSE").read_text()
+    assert texts["hip"] in (ROCM / "hip/include/hip/hip_runtime_api.h").read_text()
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -1,0 +1,3 @@
+#include "survey.hpp"
+
+int main() { return survey() ? 0 : 1; }
