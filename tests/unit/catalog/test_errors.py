@@ -117,6 +117,10 @@ EXCESSES = {
     "aliases": (_chain("[]", "[@, @, @, @, @, @]", 20), "limit of 1,000,000 values"),
     "aliases of text": (_chain("x" * 99_999, "[@, @, @, @]", 7), "limit of 1,000,000 values"),
     "product": (edited("[fwd]", _many("fwd"), "[big]", _many("big")), "limit is 200,000"),
+    "entries": (
+        CATALOG + 2 * f"  - {{signatures: {_many('fwd')}, algorithms: {_many('big')}}}\n",
+        "brings the instances to 320,002",
+    ),
     "name": (CATALOG.replace("big", "b" * 199), "longer than 200 characters"),
 }
 
@@ -126,6 +130,11 @@ def test_input_past_a_limit_is_refused(name):
     text, words = EXCESSES[name]
     [problem] = problems_of(text)
     assert words in problem.message
+
+
+def test_a_name_may_be_as_long_as_the_limit():
+    name = "n" * limits.MAX_NAME_LENGTH
+    assert ckb.loads(f"{CATALOG}{ENTRY}, name: {name}}}")[-1].name == name
 
 
 def test_errors_stop_at_a_limit():

@@ -81,3 +81,9 @@ def test_two_selections_may_overlap_and_the_wider_policy_holds(tmp_path):
         both = ckb.load(tmp_path / f"{name}.yaml" for name in names)
         assert both == ckb.loads(in_factory())
         assert {each.policy for each in both} == {"capability"}
+
+
+def test_a_selection_follows_on_from_the_part_that_another_holds(tmp_path):
+    (tmp_path / "a.yaml").write_text(in_factory(text=edited(", filter_1x1_stride1_pad0", "")))
+    (tmp_path / "b.yaml").write_text(in_factory())
+    assert ckb.load([tmp_path / "a.yaml", tmp_path / "b.yaml"]) == ckb.loads(in_factory())

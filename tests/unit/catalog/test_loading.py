@@ -75,9 +75,10 @@ def test_factory_positions_follow_on():
         "    factory: {function: add_ops, position: 3}\n"
         "  - {signatures: fwd, algorithms: big,\n"
         "     factory: {function: add_ops, condition: only_gfx950}}\n"
+        "  - {signatures: fwd, algorithms: big, factory: {function: add_ops, position: 0}}\n"
     )
     assert [[(s.position, s.condition) for s in each.factories] for each in ckb.loads(text)] == [
-        [(3, "always"), (5, "only_gfx950")],
+        [(0, "always"), (3, "always"), (5, "only_gfx950")],
         [(4, "always")],
     ]
 

@@ -93,6 +93,13 @@ def test_dump_keeps_a_product_as_one_entry():
     assert [len(names) for names in entry.values()] == [2, 1, 2]
 
 
+def test_dump_keeps_a_run_of_slots_as_one_entry():
+    run = enumerate(ckb.product(FWD, BIG, ["default", "odd_c"]), start=3)
+    text = ckb.dump([replace(each, factories=(ckb.FactorySlot("add_ops", n),)) for n, each in run])
+    [entry] = yaml.safe_load(text)["instances"]
+    assert entry["factory"] == {"function": "add_ops", "position": 3}
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_dump_loads_back_with_any_names_and_slots(seed):
     rng = random.Random(seed)

@@ -52,6 +52,13 @@ def test_a_catalog_that_is_rewritten_in_place_leaves_a_copy(folder, monkeypatch)
     assert Path(re.search(r"old text is in (.*)\.\n", result.stderr)[1]).read_text() == CATALOG
 
 
+def test_a_catalog_that_select_wrote_is_still_an_input(folder):
+    (folder / "model.log").write_text("convfp16 -F 1 -c 64 -k 64")
+    command = ("select", "model.log", "--arch=gfx942", "--out=model.yaml")
+    assert run_ckb(*command, "--catalog=conv.yaml").exit_code == 0
+    assert "Give --force" in run_ckb(*command, "--catalog=model.yaml").stderr
+
+
 @pytest.mark.parametrize("command", [*WRITERS, ("generate", "conv.yaml")])
 def test_a_dash_is_standard_output(folder, command):
     assert re.search("fwd_big", run_ckb(*command, "--out", "-").stdout)

@@ -73,3 +73,10 @@ def test_a_run_on_a_full_disk_can_be_retried(tmp_path, monkeypatch):
             write_folder(tmp_path, {"a.cpp": "2"})
     write_folder(tmp_path, {"a.cpp": "2"})
     assert contents(tmp_path) == {"a.cpp": "2"}
+
+
+def test_the_files_of_a_run_that_failed_are_still_known(tmp_path):
+    with pytest.raises(UnicodeError):
+        write_folder(tmp_path, {"a.cpp": "1", "b.cpp": "\ud800"})
+    write_folder(tmp_path, {"b.cpp": "2"})
+    assert contents(tmp_path) == {"b.cpp": "2"}

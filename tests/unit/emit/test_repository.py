@@ -1,6 +1,7 @@
 """The generated repository."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from ckb.diagnostics import CkbError
 from ckb.emit import render_repository
 from ckb.model.arch import parse_archs
 from tests.support.catalogs import CATALOG
+from tests.support.samples import SAMPLES, edited
 
 STARTER = DL, WMMA, XDL = load("kernels/starter.yaml")
 
@@ -44,6 +46,22 @@ def test_the_plan_says_why_an_instance_is_unusable_or_skipped():
     ]
     assert "no matrix instructions" in plan["instances"][1]["reason"]
     assert [(each["kind"], "CDNA" in each["reason"]) for each in plan["skipped"]] == [("xdl", True)]
+
+
+def test_only_cks_own_ops_have_a_binding():
+    files = render_repository([SAMPLES["fwd_xdl"], SAMPLES["fwd_reference"]], parse_archs("gfx942"))
+    plan = json.loads(files["gfx942/plan.json"])
+    assert {each["kind"]: each["linkage"]["bind"] for each in plan["instances"]} == {
+        "reference": None,
+        "xdl": "ckb_bind_any_fwd2d_fp16_nhwgc",
+    }
+
+
+def test_an_fp8_shard_is_compiled_in_each_archs_format():
+    instance = edited(SAMPLES["fwd_xdl"], {"signature.data_type": "fp8"})
+    targets = render_repository([instance], parse_archs("gfx942 gfx950"))["host/BUILD.bazel"]
+    shard = r'name = "forward_xdl_[0-9a-f]+_(\w+)",[^)]*?"-DCK_USE_(\w+)_FP8=1"'
+    assert sorted(re.findall(shard, targets)) == [("fnuz", "FNUZ"), ("ocp", "OCP")]
 
 
 def test_an_arch_with_nothing_usable_gets_a_refusal_and_no_empty_library():

@@ -69,6 +69,12 @@ EVERYWHERE = [
     ("access-order", "bwd_weight_xdl", {f"{A}.src_access_order": [0, 1, 2]}, "src_access_order"),
     ("accumulator", "fwd_wmma", {"algorithm.accumulator_type": "int8"}, "accumulator_type"),
     ("atomics", "bwd_weight_xdl", {TYPE: "int8"}, "weight.data_type"),
+    (
+        "atomics",
+        "bwd_weight_xdl_v3",
+        {TYPE: "fp32", f"{C}.thread_cluster_dims.3": 2, f"{C}.epilogue.scalar_per_vector": 8},
+        "scalar_per_vector",
+    ),
     ("auxiliary", "fwd_xdl", {f"{OUTPUT}.auxiliary": [{}]}, "output.auxiliary"),
     (
         "auxiliary",
@@ -193,6 +199,13 @@ BY_ARCH = [
     ("k-pack", "fwd_xdl", k1(4, 16) | {TYPE: "int8"}, "gfx942", "gfx90a"),
     ("k-pack", "fwd_xdl", k1(24, 96), "gfx942", None),
     ("lds-capacity", "fwd_xdl", {f"{TILE}.k": 1024}, "gfx942", "gfx950"),
+    (
+        "lds-capacity",
+        "fwd_xdl_v3",
+        {f"{TILE}.k": 512, f"{PIPELINE}.pipeline_version": "v4"},  # It has two buffers.
+        "gfx942",
+        "gfx950",
+    ),
     ("lds-layout", "fwd_xdl_v3", UNPADDED | {f"{TILE}.k": 96}, "gfx942", "gfx950"),
     (
         "lds-layout",
@@ -265,10 +278,52 @@ def test_all_errors_are_reported_at_once():
     assert {each.rule for each in found} == {"block-size", "access-order", "accumulator"}
 
 
-def test_lds_may_be_full_to_the_last_byte():
-    # Four rows of K0 for A and for B, of 16 and 32 vectors, with one more between the rows.
-    needed = (4 * (16 + 32) + 2 * 3) * 8 * 2
-    family = parse_arch("gfx942").family
+@pytest.mark.parametrize("role", ["input", "weight"])
+def test_an_op_with_no_compute_type_multiplies_what_is_stored(role):
+    found = check(edited(SAMPLES["fwd_wmma"], {f"signature.{role}.compute_type": "bf16"}))
 
-    assert not check_on(SAMPLES["fwd_xdl"], replace(family, lds_bytes=needed))
-    assert check_on(SAMPLES["fwd_xdl"], replace(family, lds_bytes=needed - 1))
+    assert f"multiply the {role} as the fp16 that it is, not as bf16" in found[0].message
+
+
+def test_a_weight_has_no_bias():
+    edits = {
+        "signature.weight.operation": "bilinear",
+        "signature.weight.auxiliary": [{"layout": "G_K"}],
+    }
+
+    (found,) = check(edited(SAMPLES["bwd_weight_multi_d"], edits))
+
+    assert found.message == "A tensor in G_K has no element for each of a 2D weight's."
+
+
+def test_one_load_for_each_thread_is_enough_for_a_pipeline():
+    edits = {
+        f"{PIPELINE}.pipeline_version": "v3",
+        f"{A}.lds_transfer.src_scalar_per_vector": 16 * 32 // 64,
+    }
+
+    assert check_on(edited(SAMPLES["fwd_xdl_v3"], edits), parse_arch("gfx942").family) == []
+
+
+ONE_LARGE_SHUFFLE = {TILE: {"m": 64, "n": 64, "k": 32}, SHUFFLE: "fp32"} | {
+    field: 4
+    for axis in "mn"
+    for field in (f"{GEMM}.{axis}_xdl_per_wave", f"{C}.epilogue.{axis}_per_wave_per_shuffle")
+}
+
+
+@pytest.mark.parametrize(
+    ("sample", "edits", "needed"),
+    [
+        # Four rows of K0 for A and for B, of 16 and 32 vectors, with one more between the rows.
+        ("fwd_xdl", {}, (4 * (16 + 32) + 2 * 3) * 8 * 2),
+        # The result takes the operands' place.
+        ("fwd_xdl", ONE_LARGE_SHUFFLE, 64 * 64 * 4),
+        ("fwd_tile", {}, (16 + 16) * 32 * 2),
+    ],
+)
+def test_lds_may_be_full_to_the_last_byte(sample, edits, needed):
+    instance, family = edited(SAMPLES[sample], edits), parse_arch("gfx942").family
+
+    assert not check_on(instance, replace(family, lds_bytes=needed))
+    assert check_on(instance, replace(family, lds_bytes=needed - 1))

@@ -1,7 +1,9 @@
 import re
+from dataclasses import replace
 
 import pytest
 
+from ckb.catalog import vary
 from ckb.diagnostics import CkbError
 from ckb.library import Filter, filter_instances
 from ckb.model import Algorithm, Direction, Instance
@@ -66,3 +68,12 @@ def test_an_instance_must_match_one_value_of_each_field(fields, names):
 def test_a_filter_that_cannot_match_says_why(fields, message):
     with pytest.raises(CkbError, match=re.escape(message)):
         filter_instances(INSTANCES, Filter(**fields))
+
+
+def test_the_miopen_preset_needs_every_fused_operation_to_be_miopens():
+    def scaling(each):
+        return replace(each, signature=vary(each.signature, input={"operation": "scale"}))
+
+    chosen = filter_instances(map(scaling, INSTANCES[1:3]), Filter(preset="miopen"))
+
+    assert [each.name for each in chosen] == ["clamped"]

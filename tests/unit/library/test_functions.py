@@ -121,6 +121,12 @@ def test_shards_run_one_after_another(make_tree):
     assert [each.name for each in factory_functions(root, OPERATOR)] == ["add_ops"]
 
 
+def test_a_source_that_cmake_lists_twice_is_read_once(make_tree):
+    cmake = "add_instance_library(ops ops.cpp ops.cpp)"
+
+    assert added(make_tree(function(add("std::tuple<Op>")), cmake=cmake)) == ["Op"]
+
+
 def test_explicit_gemms_are_wrapped(make_tree):
     call = "add_explicit_gemm_device_operation_instances<2, NHWGC, std::tuple<G1, G2>>(instances);"
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from ckb.catalog import load
+from ckb.catalog import load, product, vary
 from ckb.diagnostics import CkbError
-from ckb.model import Specialization
-from ckb.model.arch import parse_archs
+from ckb.model import Condition, FactorySlot, Specialization
+from ckb.model.arch import Arch, parse_archs
+from ckb.plan.arch_plan import ArchPlan
+from ckb.plan.cost import shard_cost
 from ckb.plan.estimate import estimate
 from ckb.plan.policy import Policy
 from ckb.plan.shards import make_shards
@@ -51,6 +53,31 @@ def test_two_names_for_one_type_are_compiled_once():
     (shard,) = make_shards([XDL, replace(XDL, name="twin")], Policy.DEFAULT, 1)
     assert len(shard.instances) == 2
     assert shard.cost == make_shards([XDL], Policy.DEFAULT)[0].cost
+
+
+def test_relatives_that_different_archs_get_do_not_share_a_shard():
+    first, second, _ = relatives(XDL)
+    slot = FactorySlot("add_ops", 0, Condition.ONLY_GFX950)
+    assert len(membership([first, second])) == 1
+    assert len(membership([first, replace(second, factories=(slot,))])) == 2
+
+
+def test_a_shard_is_split_before_it_needs_2_gb():
+    loads = {"lds_transfer": {"src_scalar_per_vector": 1}}
+    algorithm = vary(XDL.algorithm, transfer={"a": loads, "b": loads})
+    operations = ("pass_through", "clamp", "add_clamp", "bias_bnorm_clamp")
+    signatures = [vary(XDL.signature, output={"operation": each}) for each in operations]
+    instances = product(signatures, algorithm, SPECIALIZATIONS)
+
+    largest = max(shard.cost.memory_mb for shard in make_shards(instances, size=len(instances)))
+
+    assert largest <= 2048 < shard_cost(instances).memory_mb
+
+
+def test_an_arch_starts_its_longest_compile_first():
+    plan = ArchPlan(Arch("gfx942"), make_shards(INSTANCES), None)
+    first, second = (shard.cost.device_seconds for shard in plan.usable)
+    assert first > second
 
 
 def test_a_size_below_one_is_refused():

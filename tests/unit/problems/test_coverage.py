@@ -12,6 +12,7 @@ from ckb.model import Instance
 from ckb.model.arch import parse_archs
 from ckb.operators import PINNED
 from ckb.problems import cover, objections, parse_problems
+from ckb.problems.heuristic import pick
 from tests.support.samples import SAMPLES
 
 STEM, BODY = "convfp16 -F 1 -c 3 -k 64", "convfp16 -F 1 -c 64 -k 64"
@@ -56,6 +57,19 @@ def test_the_heuristic(pool, lines, archs, count, expected):
         coverage = covered(lines, instances, archs, per_problem=count)
         assert names(coverage) == expected
         assert not coverage.uncovered
+
+
+def test_the_second_round_takes_wide_vectors_though_a_narrow_instance_is_free(pool):
+    narrow = next(each for each in pool if each.name == "narrow")
+    coverage = covered([STEM, BODY], [*pool, replace(narrow, name="twin")], per_problem=2)
+    assert names(coverage) == ["xdl", "narrow", "twin"]
+
+
+def test_a_list_counts_once_for_each_problem_that_it_stands_for(starter):
+    a, b, c, d = (replace(starter["xdl"], name=name) for name in "abcd")
+    others = [([a, c], 1), ([a, d], 1)]
+    assert pick([*others, ([b, c], 1)], rounds=1) == {a, b}
+    assert pick([*others, ([b, c], 5)], rounds=1) == {a, c}
 
 
 def test_of_two_equals_the_cheaper_to_compile_is_chosen(starter):

@@ -58,6 +58,48 @@ def square(batch, c, k, side, taps=1, pad=0, stride=1):
     )
 
 
+SMALL, DEPTHWISE = square(1, 8, 32, 16), replace(square(1, 1, 1, 16), groups=4)
+PIPELINE_V3 = {"algorithm.block_gemm_pipeline.pipeline_version": "v3"}
+MERGED = {"algorithm.num_groups_to_merge": 4, "algorithm.transfer.c.epilogue.scalar_per_vector": 1}
+PAIRS = {"algorithm.transfer.c.epilogue.scalar_per_vector": 1} | {
+    "algorithm.transfer.b.block_transfer.m_n": 8,
+    "algorithm.transfer.b.lds_transfer.src_scalar_per_vector": 2,
+}
+# A sample, edits, a shape that it just takes, a change to that, and words of the refusal.
+EDGES = [
+    ("fwd_xdl", {"specialization": "filter_1x1_pad0"}, SMALL, {"pads": (0, 1)}, "pads are 0x1"),
+    ("fwd_xdl_v3", PIPELINE_V3, square(1, 68, 32, 16), {"input_channels": 64}, "over 64"),
+    (
+        "bwd_weight_two_stage",
+        MERGED,
+        replace(DEPTHWISE, filter=(1, 4)),
+        {"filter": (1, 5)},
+        "take 4x20, but must fit in one tile of 16x16",
+    ),
+    # With no padding, a filter's row is one run of the input.
+    ("bwd_weight_two_stage", PAIRS, square(1, 3, 8, 16, taps=2), {"pads": (0, 1)}, "C is 3"),
+    ("fwd_tile", {}, replace(SMALL, groups=65535), {"groups": 65536}, "65,536 groups"),
+    # A dilation that shares a factor with the stride reaches fewer of its phases.
+    (
+        "bwd_data_tile",
+        {},
+        replace(square(1, 8, 8, 48, taps=12, stride=12), dilations=(2, 2)),
+        {"dilations": (1, 1)},
+        "144 GEMMs",
+    ),
+]
+
+
+@pytest.mark.parametrize(("sample", "edits", "taken", "change", "words"), EDGES)
+def test_a_check_has_its_edge_in_the_right_place(sample, edits, taken, change, words):
+    instance, arch = edited(SAMPLES[sample], edits), parse_arch("gfx942")
+
+    (refusal,) = refusals(instance, replace(taken, **change), arch)
+
+    assert words in refusal.message
+    assert list(refusals(instance, taken, arch)) == []
+
+
 CHANNELS_FIRST = layouts("NGCHW GKYXC NGKHW")
 FP32 = {"signature.data_type": "fp32"}
 WIDE_AUXILIARY = {

@@ -70,10 +70,11 @@ def test_a_project_is_found_from_inside_it_only(project, tmp_path):
         Project.find(tmp_path)
 
 
-def test_the_link_follows_the_installation_but_a_copy_stays(project):
+@pytest.mark.parametrize("earlier", ["/a/removed/environment", "tools"])
+def test_the_link_follows_the_installation_but_a_copy_stays(project, earlier):
     link = project.root / ".ckb"
     link.unlink()
-    link.symlink_to("/a/removed/environment")
+    link.symlink_to(earlier)
     project.link_rules()
     assert link.readlink() == MODULE_ROOT
     link.unlink()

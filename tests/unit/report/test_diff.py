@@ -53,3 +53,8 @@ def test_single_archs_are_compared_with_each_other(manifest, save):
 def test_several_archs_are_compared_one_by_one(manifest, save):
     found = changes(save(manifest("gfx908 gfx942")), save(manifest("gfx942 gfx950 gfx1100")))
     assert {(x["arch"], x["change"]) for x in found} == {("gfx908", "lost"), ("gfx950", "added")}
+
+
+def test_one_arch_is_not_taken_for_the_first_of_several(manifest, save):
+    found = changes(save(manifest("gfx942")), save(manifest("gfx908 gfx942")))
+    assert {(x["arch"], x["change"]) for x in found} == {("gfx908", "added")}

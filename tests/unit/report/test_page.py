@@ -40,6 +40,14 @@ def test_each_cpp_type_of_a_name_is_kept_with_its_archs(manifest, save):
     assert spelled == [([0, 1], first["instances"][0]["ck_type"]), ([2], "Other<1, 2>")]
 
 
+def test_a_row_is_described_by_the_manifest_that_says_most(manifest, save):
+    terse, full = manifest("gfx1100"), manifest("gfx1200")
+    for entry in terse["skipped"]:
+        del entry["brief"], entry["data_type"]
+    *_, data_type, brief, _, _ = data_of(page_of(save(terse), save(full)))["instances"][0]
+    assert (data_type, brief) == ("fp16", full["skipped"][0]["brief"])
+
+
 def test_text_stays_text(manifest, save):
     data = manifest("gfx1100")
     data["skipped"][0] |= {"name": MARKUP, "reason": MARKUP}

@@ -124,3 +124,4 @@ def test_an_installed_component_is_not_filled_again_until_its_pins_change():
     folder = tool(lambda *_: None).install()
     assert tool(lambda *_: pytest.fail("filled again")).install() == folder
     assert not Component("tool", ("2",), None).path.exists()
+    assert not Component("tool", ("1",), None, revision=2).path.exists()

@@ -134,6 +134,10 @@ def test_names_the_rule_and_the_field(changes, rule, field):
     assert [(found.rule, found.path[-1]) for found in check(instance(**changes))] == [(rule, field)]
 
 
+def test_split_k_may_store_pairs():
+    assert check(instance("backward_weight", split_k=True, vectors=(8, 8, 2))) == []
+
+
 def test_reports_every_error_at_once():
     wrong = instance(tile=(48, 64, 32), vectors=(3, 8, 4), scheduler="interwave")
 

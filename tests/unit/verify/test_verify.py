@@ -35,7 +35,11 @@ def no_emulator(tmp_path, monkeypatch):
 def package(action=":", archs="gfx942", usage="--problems", name="ckb.tar.gz"):
     """Its self-test does `action` for the first instance, and passes any that gets past that."""
     script = SCRIPT.format(usage=usage, first=FIRST, action=action, problem=PROBLEM)
-    contents = {"bin/ckb-self-test": script.encode(), "lib/libckb.so": b"kernels"}
+    contents = {
+        "bin/ckb-self-test": script.encode(),
+        "lib/libckb.so": b"kernels",
+        "lib/libckb.a": b"",
+    }
     write_package(Path(name), "ckb", contents, manifest_of(INSTANCES, archs))
     return name
 
@@ -64,6 +68,7 @@ def test_every_line_says_that_it_was_emulated(make):
         (f"{RUNNING}; kill -SEGV $$", "stopped", "split_k=2: Segmentation fault"),
         (f"{RUNNING}; exec sleep 100", "stopped", "split_k=2: It was ended after 2 s"),
         ('echo "UNTESTED $name: no problem"; exit 1', "unexercised", "none of the problems"),
+        (f'echo "PASS $name {PROBLEM} split_k=1"; exit 70', "stopped", "ended with status 70"),
         ("exit 0", "stopped", "ended with status 0"),
     ],
 )
@@ -84,6 +89,12 @@ def test_an_instance_must_pass_on_each_of_its_archs():
     assert result.exit_code == 1
     assert f"STOPPED {FIRST} on emulated gfx90a" in result.stdout
     assert f"PASSED {FIRST} on emulated gfx942" in result.stdout
+
+
+def test_every_workgroup_runs_whatever_the_environment_says(monkeypatch):
+    monkeypatch.setenv("CKB_EMULATOR_SAMPLE", "1")
+
+    assert run_ckb("verify", package('[ -z "$CKB_EMULATOR_SAMPLE" ] || exit 70')).exit_code == 0
 
 
 def test_a_bad_package_hides_no_other():
@@ -135,6 +146,11 @@ def changed():
     return "ckb"
 
 
+def changed_archive():
+    (folder() / "lib/libckb.a").write_text("other kernels")
+    return "ckb"
+
+
 def incomplete():
     (folder() / "bin/ckb-self-test").unlink()
     return "ckb"
@@ -171,6 +187,7 @@ def other_program():
     [
         (cut_short, "ckb.tar.gz is damaged"),
         (changed, "'lib/libckb.so' does not have the checksum in its manifest"),
+        (changed_archive, "'lib/libckb.a' does not have the checksum in its manifest"),
         (incomplete, "'bin/ckb-self-test' is missing"),
         (foreign, "other.tar.gz has no manifest.json"),
         (library_only, "is not a package: its manifest has no sha256"),
