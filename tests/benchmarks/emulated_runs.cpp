@@ -1,6 +1,7 @@
 // Runs the named instance on the self-test's problems, or on a layer of ResNet-50 if a second
-// argument is given. It does so twice, and prints the seconds that the second time took.
+// argument is given. It does so twice, and prints the second time's seconds: CPU, then elapsed.
 #include <chrono>
+#include <ctime>
 #include <iostream>
 
 #include "ckb/testing.hpp"
@@ -20,13 +21,16 @@ int main(int argc, char** argv) {
   }
 
   // The first time also disassembles the kernels.
-  std::chrono::duration<double> seconds;
+  std::chrono::duration<double> elapsed;
+  double cpu_seconds = 0;
   for (int time = 0; time < 2; ++time) {
     const auto start = std::chrono::steady_clock::now();
+    const std::clock_t cpu_start = std::clock();
     for (const Scenario& scenario : scenarios) {
       if (run(instance, scenario).status != RunResult::Status::ran) return 1;
     }
-    seconds = std::chrono::steady_clock::now() - start;
+    elapsed = std::chrono::steady_clock::now() - start;
+    cpu_seconds = static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC;
   }
-  std::cout << seconds.count() << '\n';
+  std::cout << cpu_seconds << ' ' << elapsed.count() << '\n';
 }

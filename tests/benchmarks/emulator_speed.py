@@ -21,7 +21,9 @@ def millions_a_second(arch, name, workload, cores):
     run = emulated.run(arch, PROGRAM, name, *workload)
     assert run.status == 0, run.output
     each_time = sum(launch["instructions"] for launch in run.launches) / 2
-    return each_time / float(run.stdout) / 1e6
+    cpu_seconds, elapsed = map(float, run.stdout.split())
+    # CPU time, the kernel's included, leaves out what other processes take of the one core.
+    return each_time / (cpu_seconds if len(cores) == 1 else elapsed) / 1e6
 
 
 def main():

@@ -27,6 +27,9 @@ Allocation::Allocation(u64 size, bool host_writes)
       start_(address_of(owned_->data())),
       size_(size),
       on_host_(host_writes) {
+  // All pages at once cost less than a fault for each. An older Linux refuses, which does no harm.
+  constexpr int kPopulateWrite = 23;
+  madvise(owned_->data(), size, kPopulateWrite);
   std::memset(owned_->data(), kPoison, size);
 }
 

@@ -1,6 +1,7 @@
 #include "checks/lds.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <span>
 
 #include "checks/fault.hpp"
@@ -31,31 +32,68 @@ u8 after_read(u8 use, u8 wave) {
 
 bool is_own(u8 use, u8 wave) { return use >= kReadBy && use % 64 == wave; }
 
+bool is_readable(u8 use, u8 wave) { return is_only_read(use) || is_own(use, wave); }
+
+bool is_writable(u8 use, u8 wave) { return use <= kUnused || is_own(use, wave); }
+
 int lane_count(const LdsAccess& access) { return access.lanes >> 32 != 0 ? 64 : 32; }
 
-/// Each lane's bytes side by side, where all lanes can be handled at once.
-template <int kBytes>
-struct Gathered {
-  Gathered(const u8* from, const Row& addresses, int lanes) : lanes(lanes) {
-#pragma clang loop unroll_count(8)
-    for (int lane = 0; lane < lanes; ++lane) {
-      std::memcpy(&bytes[lane * kBytes], from + addresses[lane], kBytes);
-    }
+bool has_gaps(const LdsAccess& access) { return std::popcount(access.lanes) < lane_count(access); }
+
+/// Lanes' bytes, in runs of `kLanes` lanes that lie side by side.
+template <int kBytes, int kLanes>
+struct Runs {
+  static constexpr int kSize = kBytes * kLanes;
+
+  u64 address(u64 lane) const { return u64{addresses[lane & -kLanes]} + lane % kLanes * kBytes; }
+
+  /// The use that all the bytes have in common. They nearly always have one, since waves move whole
+  /// tiles, and then it is checked and changed once for all.
+  std::optional<u8> common_use(const u8* uses) const {
+    // A run's second piece overlaps its first, or is the same.
+    constexpr int kPiece = std::bit_floor<u32>(kSize);
+    using Piece = Vector<u64, (kPiece + 7) / 8>;
+    const u8 first = uses[addresses[0]];
+    Piece expected = {}, differences = {};
+    std::memset(&expected, first, kPiece);
+    for_each_run([&](u64 start) {
+      for (const int offset : {0, kSize - kPiece}) {
+        Piece piece = {};
+        std::memcpy(&piece, uses + start + offset, kPiece);
+        differences |= piece ^ expected;
+      }
+    });
+    return __builtin_reduce_or(differences) == 0 ? std::optional(first) : std::nullopt;
   }
 
-  void scatter(u8* to, const Row& addresses) const {
-#pragma clang loop unroll_count(8)
-    for (int lane = 0; lane < lanes; ++lane) {
-      std::memcpy(to + addresses[lane], &bytes[lane * kBytes], kBytes);
-    }
+  void set_use(u8* uses, u8 use) const {
+    for_each_run([&](u64 start) { std::memset(uses + start, use, kSize); });
   }
 
-  u8* begin() { return bytes; }
-  u8* end() { return bytes + lanes / 32 * 32 * kBytes; }
+  void for_each_run(auto visit) const {
+    by_32(lanes, [&](int first) {
+#pragma clang loop unroll(full)
+      for (int lane = 0; lane < 32; lane += kLanes) visit(addresses[first + lane]);
+    });
+  }
 
-  alignas(64) u8 bytes[kMaxLanes * kBytes];
-  const int lanes;
+  const Row& addresses;
+  int lanes;
 };
+
+/// Calls `use` with the longest Runs that the addresses form.
+template <int kBytes>
+[[gnu::always_inline]] inline void with_runs(const Row& addresses, int lanes, auto use) {
+  const Vector<u32, 8> steps = Vector<u32, 8>{0, 1, 2, 3, 4, 5, 6, 7} * kBytes;
+  Vector<u32, 8> differences = {};
+  by_32(lanes, [&](int first) {
+    for (int lane = first; lane < first + 32; lane += 8) {
+      differences |= lanes_of<8>(addresses, lane) ^ (addresses[lane] + steps);
+    }
+  });
+  if (__builtin_reduce_or(differences) == 0) return use(Runs<kBytes, 8>{addresses, lanes});
+  use(Runs<kBytes, 1>{addresses, lanes});
+}
 
 }  // namespace
 
@@ -66,44 +104,64 @@ void Lds::reset(u32 size) {
 
 template <int kBytes>
 [[gnu::flatten]] void Lds::read_as(int wave, const LdsAccess& access, Row* rows) {
-  const Row addresses = checked_addresses(access);
-  const int lanes = lane_count(access);
-  Gathered<kBytes> uses(uses_.data(), addresses, lanes);
-  u8 refused = false, changes = 0;
-  for (u8& use : uses) {
-    refused |= !is_only_read(use) && !is_own(use, wave);
-    changes |= use ^ after_read(use, wave);
-    use = after_read(use, wave);
-  }
-  if (refused) {
-    for_each_lane(access.lanes, [&](int lane) { require_readable(wave, addresses[lane], kBytes); });
-  }
-  if (changes != 0) uses.scatter(uses_.data(), addresses);
-
-  const Gathered<kBytes> data(data_.data(), addresses, lanes);
-#pragma clang loop vectorize(assume_safety)
-  for (int lane = 0; lane < lanes; ++lane)
-    load_lane<kBytes>(rows, lane, &data.bytes[lane * kBytes]);
+  Row buffer;
+  const Row& addresses = checked_addresses(access, buffer);
+  with_runs<kBytes>(addresses, lane_count(access), [&](const auto runs) {
+    const std::optional<u8> use = runs.common_use(uses_.data());
+    if (!use || !is_readable(*use, wave)) {
+      for_each_lane(access.lanes, [&](int lane) { claim_for_read<kBytes>(wave, addresses[lane]); });
+    } else if (const u8 next = after_read(*use, wave); next != use) {
+      runs.set_use(uses_.data(), next);
+    }
+    load_lanes<kBytes>(rows, runs.lanes,
+                       [&, data = data_.data()](u64 lane) { return data + runs.address(lane); });
+  });
 }
 
 template <int kBytes>
 [[gnu::flatten]] void Lds::write_as(int wave, const LdsAccess& access, const Row* rows) {
-  const Row addresses = checked_addresses(access);
-  u8 shared = false;
-  for (const u8 use : Gathered<kBytes>(uses_.data(), addresses, lane_count(access))) {
-    shared |= use > kUnused && !is_own(use, wave);
-  }
-  if (shared) {
-    for_each_lane(access.lanes, [&](int lane) {
-      u8 values[kBytes];
-      store_lane<kBytes>(rows, lane, values);
-      require_writable(wave, addresses[lane], kBytes, values);
-    });
-  }
-  for_each_lane(access.lanes, [&, data = data_.data(), uses = uses_.data()](int lane) {
-    std::memset(uses + addresses[lane], kWrittenBy + wave, kBytes);
-    store_lane<kBytes>(rows, lane, data + addresses[lane]);
+  Row buffer;
+  const Row& addresses = checked_addresses(access, buffer);
+  with_runs<kBytes>(addresses, lane_count(access), [&](const auto runs) {
+    const std::optional<u8> use = runs.common_use(uses_.data());
+    if (!use || !is_writable(*use, wave)) {
+      for_each_lane(access.lanes,
+                    [&](int lane) { require_writable<kBytes>(wave, addresses[lane], rows, lane); });
+    }
+    runs.set_use(uses_.data(), kWrittenBy + wave);
+    const auto place = [&, data = data_.data()](u64 lane) { return data + runs.address(lane); };
+    if (!has_gaps(access)) return store_lanes<kBytes>(rows, runs.lanes, place);
+    for_each_lane(access.lanes, [&](int lane) { store_lane<kBytes>(rows, lane, place(lane)); });
   });
+}
+
+template <int kBytes>
+void Lds::claim_for_read(u8 wave, u32 address) {
+  const std::span<u8, kBytes> uses(&uses_[address], kBytes);
+  u8 refused = false;
+  for (u8& use : uses) {
+    refused |= !is_readable(use, wave);
+    use = after_read(use, wave);
+  }
+  for (int i = 0; refused && i < kBytes; ++i) {
+    if (!is_readable(uses[i], wave)) refuse(address + i, "reads");
+  }
+}
+
+template <int kBytes>
+void Lds::require_writable(u8 wave, u32 address, const Row* rows, int lane) const {
+  u8 shared = false;
+  for (int i = 0; i < kBytes; ++i) shared |= !is_writable(uses_[u64{address} + i], wave);
+  if (!shared) return;
+  u8 values[kBytes];
+  store_lane<kBytes>(rows, lane, values);
+  for (u32 byte = address; byte < address + kBytes; ++byte) {
+    const u8 use = uses_[byte];
+    // Waves that hold copies of a tile all write it, and their order doesn't matter.
+    const bool repeats =
+        kWrittenBy <= use && use < kChangedAtomicallyBy && data_[byte] == values[byte - address];
+    if (!is_writable(use, wave) && !repeats) refuse(byte, "writes");
+  }
 }
 
 void Lds::read(int wave, const LdsAccess& access, Row* rows) {
@@ -152,15 +210,19 @@ void Lds::mark_in_flight(const LdsAccess& access) {
   });
 }
 
-Row Lds::checked_addresses(const LdsAccess& access) const {
-  Row addresses = access.addresses;
+const Row& Lds::checked_addresses(const LdsAccess& access, Row& buffer) const {
   const int lanes = lane_count(access);
-  const u32 active = addresses[std::countr_zero(access.lanes)];
-  for_each_lane(~access.lanes & ~u64{0} >> (kMaxLanes - lanes),
-                [&](int lane) { addresses[lane] = active; });
-  u32 highest = 0;
-  for (int lane = 0; lane < lanes; ++lane) highest = std::max(highest, addresses[lane]);
-  require_inside(highest, access.bytes);
+  const Row& addresses = has_gaps(access) ? buffer : access.addresses;
+  if (has_gaps(access)) {
+    const Dwords active = access.addresses[std::countr_zero(access.lanes)];
+    by_32(lanes, [&](int first) {
+      lanes_of(buffer, first) =
+          bits_of(access.lanes, first) != 0 ? lanes_of(access.addresses, first) : active;
+    });
+  }
+  const Dwords highest =
+      __builtin_elementwise_max(lanes_of(addresses, 0), lanes_of(addresses, lanes - 32));
+  require_inside(__builtin_reduce_max(highest), access.bytes);
   return addresses;
 }
 
@@ -168,22 +230,6 @@ void Lds::require_inside(u32 address, int bytes) const {
   if (u64{address} + bytes <= data_.size()) return;
   fault("%d bytes at LDS address %u are outside the workgroup's %zu bytes.", bytes, address,
         data_.size());
-}
-
-void Lds::require_readable(int wave, u32 address, int bytes) const {
-  for (u32 byte = address; byte < address + bytes; ++byte) {
-    if (!is_only_read(uses_[byte]) && !is_own(uses_[byte], wave)) refuse(byte, "reads");
-  }
-}
-
-void Lds::require_writable(int wave, u32 address, int bytes, const u8* values) const {
-  for (u32 byte = address; byte < address + bytes; ++byte) {
-    const u8 use = uses_[byte];
-    // Waves that hold copies of a tile all write it, and their order doesn't matter.
-    const bool repeats =
-        kWrittenBy <= use && use < kChangedAtomicallyBy && data_[byte] == values[byte - address];
-    if (use > kUnused && !is_own(use, wave) && !repeats) refuse(byte, "writes");
-  }
 }
 
 void Lds::refuse(u32 address, const char* does) const {

@@ -24,7 +24,8 @@ class Lds {
   /// Starts a workgroup, with nothing written.
   void reset(u32 size);
 
-  /// Lane i's bytes go to or come from `rows[0][i]`, `rows[1][i]` and so on.
+  /// Lane i's bytes go to or come from `rows[0][i]`, `rows[1][i]` and so on. A read may change
+  /// the rows' other lanes too.
   void read(int wave, const LdsAccess& access, Row* rows);
   void write(int wave, const LdsAccess& access, const Row* rows);
 
@@ -53,13 +54,15 @@ class Lds {
   void read_as(int wave, const LdsAccess& access, Row* rows);
   template <int kBytes>
   void write_as(int wave, const LdsAccess& access, const Row* rows);
+  template <int kBytes>
+  void claim_for_read(u8 wave, u32 address);
+  template <int kBytes>
+  void require_writable(u8 wave, u32 address, const Row* rows, int lane) const;
   void claim_for_atomic(int wave, u32 address, int bytes);
 
   /// The lanes' addresses, with an active lane's in the place of each inactive one's.
-  Row checked_addresses(const LdsAccess& access) const;
+  const Row& checked_addresses(const LdsAccess& access, Row& buffer) const;
   void require_inside(u32 address, int bytes) const;
-  void require_readable(int wave, u32 address, int bytes) const;
-  void require_writable(int wave, u32 address, int bytes, const u8* values) const;
   [[noreturn]] void refuse(u32 address, const char* does) const;
 
   std::vector<u8> data_;

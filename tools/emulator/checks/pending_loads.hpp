@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "machine/registers.hpp"
 
@@ -9,19 +10,28 @@ namespace ckb::emulator {
 
 struct Instruction;
 
-class RegisterSet {
- public:
-  void add(int index) { words_[index / 64] |= u64{1} << index % 64; }
-  void remove(int index) { words_[index / 64] &= ~(u64{1} << index % 64); }
-  bool has(int index) const { return words_[index / 64] >> index % 64 & 1; }
+/// A bit for each register, and a spare word, since a load's registers are set two words at a time.
+using RegisterSet = std::array<u64, kRegisterCount / 64 + 2>;
 
-  bool meets(const RegisterSet& other) const { return __builtin_reduce_or(words_ & other.words_); }
+/// The registers of one instruction: only those words of a RegisterSet that are not zero.
+class UsedRegisters {
+ public:
+  void add(int index);
+
+  [[gnu::always_inline]] bool meet(const RegisterSet& set) const {
+    const auto in = [&](int part) { return bits_[part] & set[words_[part]]; };
+    // Few instructions have more than three, and a branch costs more than a look at an empty one.
+    u64 both = in(0) | in(1) | in(2);
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (int part = 3; part < count_; ++part) both |= in(part);
+    return both != 0;
+  }
+  int first_in(const RegisterSet& set) const;
 
  private:
-  using Words = u64 __attribute__((ext_vector_type(16), aligned(32)));
-  static_assert(kRegisterCount <= 8 * sizeof(Words));
-
-  Words words_ = {};
+  u8 count_ = 0;
+  std::array<u8, std::tuple_size_v<RegisterSet>> words_ = {};
+  RegisterSet bits_ = {};
 };
 
 /// What a wave waits on. Scalar loads finish in any order, and the others in the order of issue.
@@ -33,11 +43,13 @@ class PendingLoads {
   void issue(Counter counter, const Instruction* by, int first = 0, int count = 0);
 
   /// Retires all but the newest `allowed` accesses.
-  void wait(Counter counter, unsigned allowed);
+  void wait(Counter counter, unsigned allowed) {
+    if (counter != Counter::scalar || allowed == 0) retire(queue(counter), allowed);
+  }
 
-  [[gnu::always_inline]] void require_arrived(const RegisterSet& used) const {
-    if (pending_count_ > 0 && used.meets(pending_)) [[unlikely]] {
-      refuse(used);
+  [[gnu::always_inline]] void require_arrived(const UsedRegisters& used) {
+    if (used.meet(pending_)) [[unlikely]] {
+      refuse(used.first_in(pending_));
     }
   }
 
@@ -51,28 +63,39 @@ class PendingLoads {
 
   struct Access {
     const Instruction* by;
-    Counter counter;
     u16 first;
-    u16 count;
+    /// A bit for each register from `first` on that no later access fills too.
+    u32 fills;
+
+    /// The same, in the word of a RegisterSet that holds `first`, and in the next.
+    std::pair<u64, u64> bits() const {
+      return {u64{fills} << first % 64, u64{fills} >> 1 >> (63 - first % 64)};
+    }
   };
 
   struct Queue {
     std::array<Access, kDepth> ring;
     u64 issued = 0;
     u64 retired = 0;
+
+    Access* filler_of(int index);
   };
 
   const Queue& queue(Counter counter) const { return queues_[static_cast<int>(counter)]; }
   Queue& queue(Counter counter) { return queues_[static_cast<int>(counter)]; }
-  void retire(Queue& queue, unsigned allowed);
-  [[noreturn]] void refuse(const RegisterSet& used) const;
-  [[noreturn]] void refuse(int index) const;
+  void retire(Queue& queue, unsigned allowed) {
+    while (queue.issued - queue.retired > allowed) {
+      const Access& access = queue.ring[queue.retired++ % kDepth];
+      const auto [low, high] = access.bits();
+      pending_[access.first / 64] &= ~low;
+      pending_[access.first / 64 + 1] &= ~high;
+    }
+  }
+  void take_over(Counter counter, int first, int count);
+  [[noreturn]] void refuse(int index);
 
-  RegisterSet pending_;
-  int pending_count_ = 0;
+  RegisterSet pending_ = {};
   std::array<Queue, 3> queues_;
-  /// For each pending register, the last access that fills it.
-  std::array<const Access*, kRegisterCount> filled_by_;
 };
 
 }  // namespace ckb::emulator

@@ -2,6 +2,7 @@
 #include "instructions/buffer.hpp"
 
 #include "instructions/memory_access.hpp"
+#include "machine/lane_vectors.hpp"
 
 namespace ckb::emulator {
 namespace {
@@ -35,15 +36,19 @@ struct BufferAddressing {
         !selects_range_check || (wave.sgpr(descriptor + 3) & kRawRangeCheck) == kRawRangeCheck;
     if (head > kBaseBits || !raw) fault("buffers with a stride are not modelled.");
 
-    u64 whole = 0, begun = 0;
-    for (int lane = 0; lane < wave.lanes; ++lane) {
-      const u64 start = offsets[lane] + constant;
-      targets.addresses[lane] = base + start;
-      whole |= u64{shift + start + bytes <= size} << lane;
-      begun |= u64{shift + start + 4 <= size} << lane;
-    }
-    targets.global = whole & wave.exec();
-    targets.straddles = (begun & ~whole & wave.exec()) != 0;
+    const auto starts = [&](int first) { return lanes_of(offsets, first) + constant; };
+    by_32(wave.lanes, [&](int first) {
+      using Addresses = Vector<u64, 32>;
+      const Addresses addresses = base + __builtin_convertvector(starts(first), Addresses);
+      std::memcpy(&targets.addresses[first], &addresses, sizeof(addresses));
+    });
+    const auto in_range = [&](u32 length) -> u64 {
+      if (shift + length > size) return 0;
+      const u32 last = size - shift - length;
+      return wave.exec() & mask_where(wave.lanes, [&](int first) { return starts(first) <= last; });
+    };
+    targets.global = in_range(bytes);
+    targets.straddles = targets.global != wave.exec() && (in_range(4) & ~targets.global) != 0;
   }
 };
 

@@ -16,7 +16,7 @@ using Action = std::function<void(Wave&)>;
 struct Instruction {
   Action action = {};
   /// The registers that must hold their values by now: all but those that it loads.
-  RegisterSet uses = {};
+  UsedRegisters uses = {};
   /// In the code object.
   u64 address;
   std::string text;

@@ -3,29 +3,10 @@
 #include <algorithm>
 
 #include "instructions/arithmetic.hpp"
+#include "machine/lane_vectors.hpp"
 
 namespace ckb::emulator {
 namespace {
-
-/// Half of a wave of 64, or all of a wave of 32.
-using Dwords = u32 __attribute__((ext_vector_type(32), aligned(64)));
-using Mask = bool __attribute__((ext_vector_type(32)));
-
-/// Calls `visit` with the first lane of each 32.
-[[gnu::always_inline]] inline void by_32(int lanes, auto visit) {
-  visit(0);
-  if (lanes > 32) visit(32);
-}
-
-Dwords& dwords(Row& row, int first) { return *reinterpret_cast<Dwords*>(&row[first]); }
-
-/// All ones in each lane whose bit is set.
-[[gnu::always_inline]] inline auto lanes_in(u64 bits, int first) {
-  Dwords bit_of_lane;
-#pragma clang loop unroll(full)
-  for (int lane = 0; lane < 32; ++lane) bit_of_lane[lane] = 1u << lane;
-  return (Dwords(bits >> first) & bit_of_lane) != 0;
-}
 
 int rows_of(ValueType type) { return type.bits == 64 ? 2 : 1; }
 
@@ -49,6 +30,64 @@ bool clears_upper_half(const Statement& statement) {
          (!statement.encoding.empty() || name.find("_legacy_") != name.npos);
 }
 
+// The three kinds of source that nearly all instructions have. Each reads without a branch.
+
+struct InRegisters {
+  u16 index;
+
+  const Row* read(Wave& wave, Row&) const { return &wave.vgprs[index]; }
+};
+
+struct SameInAllLanes {
+  Uniform uniform;
+
+  const Row* read(Wave& wave, Row& buffer) const {
+    const Dwords value = uniform.read(wave);
+    by_32(wave.lanes, [&](int first) { lanes_of(buffer, first) = value; });
+    return &buffer;
+  }
+};
+
+struct InMask {
+  Uniform uniform;
+
+  const Row* read(Wave& wave, Row& buffer) const {
+    const u64 mask = uniform.read(wave);
+    by_32(wave.lanes, [&](int first) { lanes_of(buffer, first) = bits_of(mask, first); });
+    return &buffer;
+  }
+};
+
+/// An action that is compiled for the kinds of an operation's sources, or else the operation
+/// itself. `known` are the sources so far.
+template <typename... Known>
+Action specialized(const LaneOperation& operation, Known... known) {
+  constexpr int kCount = sizeof...(Known);
+  if constexpr (kCount > 0) {
+    if (kCount == operation.formula.source_count && !operation.formula.flagged) {
+      return [apply = operation.formula.apply, result = operation.result, known...](Wave& wave) {
+        Row buffers[kCount], values[2], *buffer = buffers;
+        const Row* const rows[] = {known.read(wave, *buffer++)...};
+        const bool in_place = result.takes_whole(wave);
+        apply(rows, in_place ? &wave.vgprs[result.index] : values, nullptr, wave.lanes);
+        if (!in_place) result.write(wave, values);
+      };
+    }
+  }
+  if constexpr (kCount < 3) {
+    const Source& next = operation.sources[kCount];
+    if (kCount == operation.formula.source_count || next.modified()) return operation;
+    if (next.is_vector) return specialized(operation, known..., InRegisters{next.index});
+    if (next.type.bits == 16 || next.type.bits == 32) {
+      return specialized(operation, known..., SameInAllLanes{next.uniform});
+    }
+    if constexpr (kCount == 2) {
+      if (next.type.bits == 1) return specialized(operation, known..., InMask{next.uniform});
+    }
+  }
+  return operation;
+}
+
 }  // namespace
 
 Source::Source(const Operand& operand, ValueType type)
@@ -65,12 +104,12 @@ const Row* Source::gather(Wave& wave, Row* buffer) const {
   const u64 value = uniform.read(wave);
   by_32(wave.lanes, [&](int first) {
     if (type.bits == 1) {
-      dwords(buffer[0], first) = lanes_in(value, first) ? Dwords(1) : Dwords(0);
+      lanes_of(buffer[0], first) = bits_of(value, first);
       return;
     }
     for (int row = 0; row < rows_of(type); ++row) {
-      dwords(buffer[row], first) =
-          is_vector ? dwords(wave.vgprs[index + row], first) : Dwords(value >> 32 * row);
+      lanes_of(buffer[row], first) =
+          is_vector ? lanes_of(wave.vgprs[index + row], first) : Dwords(value >> 32 * row);
     }
   });
   if (modified()) modify(buffer, wave.lanes);
@@ -109,19 +148,15 @@ Destination Destination::registers(int first, int count) {
 void Destination::write(Wave& wave, Row* values) const {
   const u64 exec = wave.exec();
   if (type.bits == 1) {
-    u64 bits = 0;
-    by_32(wave.lanes, [&](int first) {
-      const Mask set = __builtin_convertvector(dwords(*values, first) != 0, Mask);
-      bits |= u64{std::bit_cast<u32>(set)} << first;
-    });
-    return mask.write(wave, bits & exec);
+    const auto is_set = [&](int first) { return lanes_of(*values, first) != 0; };
+    return mask.write(wave, mask_where(wave.lanes, is_set) & exec);
   }
   if (clamped)
     (type.bits == 16 ? clamp<f16> : type.bits == 32 ? clamp<f32> : clamp<f64>)(values, wave.lanes);
   for (int row = 0; row < rows; ++row) {
     by_32(wave.lanes, [&](int first) {
-      Dwords& old = dwords(wave.vgprs[index + row], first);
-      Dwords value = dwords(values[row], first);
+      Dwords& old = lanes_of(wave.vgprs[index + row], first);
+      Dwords value = lanes_of(values[row], first);
       if (!field.whole()) {
         const u32 inside = ((1u << field.width) - 1) << field.shift;
         const u32 top = 1u << (field.shift + field.width - 1);
@@ -129,7 +164,7 @@ void Destination::write(Wave& wave, Row* values) const {
         if (rest == Rest::kept) value |= old & ~inside;
         if (rest == Rest::sign) value |= -(value & top);
       }
-      old = exec == wave.all_lanes ? value : lanes_in(exec, first) ? value : old;
+      old = exec == wave.all_lanes ? value : bits_of(exec, first) != 0 ? value : old;
     });
   }
 }
@@ -174,8 +209,7 @@ void LaneOperation::take_fields(Statement& statement) {
   Row buffers[kMaxSources][2], values[2], flags;
   const Row* rows[kMaxSources];
   for (int i = 0; i < formula.source_count; ++i) rows[i] = sources[i].read(wave, buffers[i]);
-  const bool in_place =
-      result.rows > 0 && result.field.whole() && !result.clamped && wave.exec() == wave.all_lanes;
+  const bool in_place = result.takes_whole(wave);
   formula.apply(rows, in_place ? &wave.vgprs[result.index] : values, &flags, wave.lanes);
   if (!in_place) result.write(wave, values);
   if (formula.flagged) flag.write(wave, &flags);
@@ -185,7 +219,7 @@ Binder lanewise(const Formula& formula) {
   return [formula](Statement& statement) {
     LaneOperation operation(formula, statement);
     operation.take_fields(statement);
-    return operation;
+    return specialized(operation);
   };
 }
 

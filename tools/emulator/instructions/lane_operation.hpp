@@ -39,8 +39,9 @@ struct Source {
   /// The field is an FP16, and the formula takes an FP32.
   bool widened = false;
 
- private:
   bool modified() const { return !field.whole() | negated | absolute; }
+
+ private:
   const Row* gather(Wave& wave, Row* buffer) const;
   void modify(Row* rows, int lanes) const;
 };
@@ -54,6 +55,10 @@ struct Destination {
   /// Any number of whole registers.
   static Destination registers(int first, int count);
 
+  /// Whether a formula's values can go straight to the registers.
+  bool takes_whole(Wave& wave) const {
+    return rows > 0 && field.whole() && !clamped && wave.exec() == wave.all_lanes;
+  }
   /// Writes the active lanes.
   void write(Wave& wave, Row* rows) const;
 
@@ -120,11 +125,14 @@ template <auto kFunction, typename... Sources, std::size_t... kPositions>
 [[gnu::always_inline]] inline void apply(const Row* const* sources, Row* results, Row* flags,
                                          int lanes, std::index_sequence<kPositions...>) {
   const Row* const rows[] = {sources[kPositions]...};
-  __builtin_assume(lanes > 0 && lanes % 32 == 0);
-  // The result may be a source too, but each lane reads only its own values.
-#pragma clang loop vectorize(assume_safety) unroll(disable)
-  for (int lane = 0; lane < lanes; ++lane) {
-    set_lane(results, flags, lane, kFunction(lane_value<Sources>(rows[kPositions], lane)...));
+  __builtin_assume(lanes > 0);
+#pragma clang loop unroll(disable)
+  for (long first = 0; first < lanes; first += 32) {
+    // The result may be a source too, but each lane reads only its own values.
+#pragma clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(4) unroll(disable)
+    for (long lane = first; lane < first + 32; ++lane) {
+      set_lane(results, flags, lane, kFunction(lane_value<Sources>(rows[kPositions], lane)...));
+    }
   }
 }
 

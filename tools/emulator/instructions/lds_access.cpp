@@ -1,5 +1,6 @@
 // Loads, stores and atomics in LDS.
 #include "instructions/transfers.hpp"
+#include "machine/lane_vectors.hpp"
 
 namespace ckb::emulator {
 namespace {
@@ -11,10 +12,12 @@ struct Part {
   int data;
 };
 
-LdsAccess locate(Wave& wave, int addresses, u32 offset, int bytes, bool writes) {
+[[gnu::always_inline]] inline LdsAccess locate(Wave& wave, int addresses, u32 offset, int bytes,
+                                               bool writes) {
   LdsAccess access;
-  for (int lane = 0; lane < kMaxLanes; ++lane)
-    access.addresses[lane] = wave.vgprs[addresses][lane] + offset;
+  by_32(wave.lanes, [&](int first) {
+    lanes_of(access.addresses, first) = lanes_of(wave.vgprs[addresses], first) + offset;
+  });
   access.lanes = wave.exec();
   access.bytes = bytes;
   access.writes = writes;
@@ -34,15 +37,20 @@ Action bind_load(Statement& statement, const Transfer& transfer, int unit) {
   const int result = statement.vector_register(0), addresses = statement.vector_register(1);
   statement.operand(0).loaded = true;
   const std::vector<Part> parts = take_parts(statement, unit, result, result + transfer.rows());
-  return [=](Wave& wave) {
-    Row rows[2][4];
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      const LdsAccess access = locate(wave, addresses, parts[i].offset, transfer.bytes, false);
-      wave.lds.read(wave.index, access, rows[i]);
+  const int count = parts.size() * transfer.rows();
+  return [=, first = parts.front(), last = parts.back()](Wave& wave) {
+    const auto load = [&](const LdsAccess& access, int data) {
+      Row buffer[kMaxRows];
+      Row* rows = transfer.fills_whole(wave) ? &wave.vgprs[data] : buffer;
+      wave.lds.read(wave.index, access, rows);
       wave.track_lds(access, Counter::lds);
-    }
-    wave.loads.issue(Counter::lds, wave.current, result, parts.size() * transfer.rows());
-    for (std::size_t i = 0; i < parts.size(); ++i) transfer.deliver(wave, parts[i].data, rows[i]);
+      if (rows == buffer) transfer.deliver(wave, data, buffer);
+    };
+    const LdsAccess access = locate(wave, addresses, last.offset, transfer.bytes, false);
+    // Only now, since it may overwrite the addresses.
+    if (unit != 0) load(locate(wave, addresses, first.offset, transfer.bytes, false), first.data);
+    load(access, last.data);
+    wave.loads.issue(Counter::lds, wave.current, result, count);
   };
 }
 

@@ -7,6 +7,7 @@
 
 #include "instructions/fp8.hpp"
 #include "instructions/lane_operation.hpp"
+#include "machine/lane_vectors.hpp"
 
 namespace ckb::emulator {
 namespace {
@@ -29,6 +30,32 @@ void unpack(const Row* __restrict registers, int count, u32* __restrict elements
   }
 }
 
+/// FP16 has its own, since the CPU widens it fastest as it lies, and sorts it afterwards.
+template <int kLanes>
+[[gnu::always_inline]] inline void unpack_f16(const Row* registers, int count, u32* elements,
+                                              int lanes) {
+  for (const Row& packed : std::span(registers, count)) {
+    by_32(lanes, [&](int first) {
+#pragma clang loop unroll(full)
+      for (int lane = first; lane < first + 32; lane += kLanes) {
+        const auto halves = std::bit_cast<Vector<f16, 2 * kLanes>>(lanes_of<kLanes>(packed, lane));
+        const auto both = __builtin_convertvector(halves, Vector<f32, 2 * kLanes>);
+        const Vector<f32, kLanes> low = both.even, high = both.odd;
+        std::memcpy(elements + lane, &low, sizeof(low));
+        std::memcpy(elements + lanes + lane, &high, sizeof(high));
+      }
+    });
+    elements += 2 * lanes;
+  }
+}
+
+[[gnu::target("avx512f"), clang::min_vector_width(512)]] void unpack_f16_with_avx512(
+    const Row* registers, int count, u32* elements, int lanes) {
+  unpack_f16<16>(registers, count, elements, lanes);
+}
+
+bool has_avx512() { return __builtin_cpu_supports("avx512f"); }
+
 struct InputType {
   int bits;
   Unpack unpack;
@@ -46,7 +73,7 @@ InputType eight_bit_float(const Arch& arch) {
 InputType input_type(std::string_view name, const Arch& arch) {
   if (name == "f32") return kInput<32, [](u32 bits) { return bits; }>;
   if (name == "xf32") return kInput<32, [](u32 bits) { return bits & 0xFFFFE000; }>;
-  if (name == "f16") return kInput<16, [](u32 bits) -> f32 { return from_bits<f16>(bits); }>;
+  if (name == "f16") return {16, has_avx512() ? unpack_f16_with_avx512 : unpack_f16<8>};
   if (name == "bf16") return kInput<16, from_bf16>;
   if (name == "i8") return kInput<8, [](i8 value) -> i32 { return value; }>;
   if (name == "u8") return kInput<8, [](u8 value) -> i32 { return value; }>;
@@ -55,8 +82,12 @@ InputType input_type(std::string_view name, const Arch& arch) {
 
 /// Where one row of D is, and the lanes that hold the first elements of its inputs.
 struct ResultRow {
-  u8 result_register, result_lane, a_lane, b_lane;
+  /// In dwords, from the start of the first result register.
+  u16 place;
+  u8 a_lane, b_lane;
 };
+
+u16 place(int result_register, int lane) { return result_register * kMaxLanes + lane; }
 
 struct Product {
   std::vector<ResultRow> rows;
@@ -68,25 +99,33 @@ struct Product {
 /// `kRows` by `kColumns` sums at a time, which is as many as the CPU's registers hold.
 template <typename T, int kSize, int kRows, int kColumns>
 [[gnu::always_inline]] inline void accumulate(const Product& product, const u32* a, const u32* b,
-                                              Row* d) {
-  using Columns = T __attribute__((ext_vector_type(kColumns)));
-  const int step = product.step, end = product.k * step;
-  for (std::size_t first = 0; first < product.rows.size(); first += kRows) {
-    const ResultRow* rows = &product.rows[first];
+                                              u32* d) {
+  using Columns = Vector<T, kColumns>;
+  const u64 step = product.step, depth = product.k;
+  const ResultRow* const end = std::to_address(product.rows.end());
+  for (const ResultRow* rows = product.rows.data(); rows < end; rows += kRows) {
     for (int column = 0; column < kSize; column += kColumns) {
-      const auto result = [&](int i) {
-        return &d[rows[i].result_register][rows[i].result_lane + column];
-      };
+      const auto result = [&, columns = d + column](int i) { return columns + rows[i].place; };
       const u32 *x = a + rows->a_lane, *y = b + rows->b_lane + column;
       Columns sums[kRows], factors;
 #pragma clang loop unroll(full)
       for (int i = 0; i < kRows; ++i) std::memcpy(&sums[i], result(i), sizeof(Columns));
-      for (int at = 0; at < end; at += step) {
-        std::memcpy(&factors, y + at, sizeof(Columns));
+      const u32* ahead = result(0) + kRows * kSize;
+#pragma clang loop unroll(disable)
+      for (const u32* const past = x + depth * step; x != past; x += step, y += step) {
+        // Without this the compiler indexes x, which doubles the cost of multiplying by it.
+        asm("" : "+r"(x));
+        if constexpr (kColumns == 32) {
+          // The next sums, since a wave's registers don't all fit the CPU's nearest cache.
+          __builtin_prefetch(ahead);
+          __builtin_prefetch(ahead + 16);
+          ahead += 32;
+        }
+        std::memcpy(&factors, y, sizeof(Columns));
 #pragma clang loop unroll(full)
         for (int i = 0; i < kRows; ++i) {
 #pragma clang fp contract(on)
-          sums[i] += from_bits<T>(x[at + i]) * factors;
+          sums[i] += from_bits<T>(x[i]) * factors;
         }
       }
 #pragma clang loop unroll(full)
@@ -97,16 +136,16 @@ template <typename T, int kSize, int kRows, int kColumns>
 
 template <typename T, int kSize>
 [[gnu::target("avx512f"), clang::min_vector_width(512)]] void accumulate_with_avx512(
-    const Product& product, const u32* a, const u32* b, Row* d) {
-  accumulate<T, kSize, 8, kSize>(product, a, b, d);
+    const Product& product, const u32* a, const u32* b, u32* d) {
+  accumulate<T, kSize, 256 / kSize, kSize>(product, a, b, d);
 }
 
-using Accumulate = void (*)(const Product&, const u32* a, const u32* b, Row* d);
+using Accumulate = void (*)(const Product&, const u32* a, const u32* b, u32* d);
 
 template <typename T>
 Accumulate accumulator(int size) {
   if (size == 4) return accumulate<T, 4, 4, 4>;
-  if (__builtin_cpu_supports("avx512f")) {
+  if (has_avx512()) {
     return size == 32 ? accumulate_with_avx512<T, 32> : accumulate_with_avx512<T, 16>;
   }
   return size == 32 ? accumulate<T, 32, 4, 16> : accumulate<T, 16, 4, 16>;
@@ -130,7 +169,7 @@ Product mfma_product(Statement& statement, const Shape& shape) {
   for (int block = 0; block < blocks; ++block) {
     for (int m = 0; m < size; ++m) {
       const int four = (block * size + m) / 4, a_block = block / sharing * sharing + shared;
-      product.rows.push_back({u8(four / groups * 4 + m % 4), u8(four % groups * size),
+      product.rows.push_back({place(four / groups * 4 + m % 4, four % groups * size),
                               u8(a_block * size + m), u8(block * size)});
     }
   }
@@ -143,15 +182,15 @@ Product wmma_product(Statement& statement, const Shape& shape) {
   Product product{.k = shape.k, .step = mirrored ? 32 : 16};
   for (int m = 0; m < 16; ++m) {
     product.rows.push_back(
-        {u8(mirrored ? m / 2 : m % 8), u8(16 * (mirrored ? m % 2 : m / 8)), u8(m), 0});
+        {place(mirrored ? m / 2 : m % 8, 16 * (mirrored ? m % 2 : m / 8)), u8(m), 0});
   }
   return product;
 }
 
 void require_mirrored(Wave& wave, const Operand& input) {
   for (int index = input.index; index < input.index + input.count; ++index) {
-    const u32* lanes = wave.vgprs[index].lane;
-    if (std::memcmp(lanes, lanes + 16, 16 * sizeof(u32)) == 0) continue;
+    const Dwords lanes = lanes_of(wave.vgprs[index], 0);
+    if (__builtin_reduce_or(lanes.lo ^ lanes.hi) == 0) continue;
     fault("the halves of the wave must hold the same inputs, but differ in %s.",
           register_name(index).c_str());
   }
@@ -180,7 +219,7 @@ Action bind_matrix(Statement& statement, const Shape& shape, const Product& prod
     } else if (c.index != d.index) {
       std::memmove(sums, &wave.vgprs[c.index], d.count * sizeof(Row));
     }
-    accumulate(product, a_elements, b_elements, sums);
+    accumulate(product, a_elements, b_elements, reinterpret_cast<u32*>(sums));
   };
 }
 

@@ -7,8 +7,6 @@
 namespace ckb::emulator {
 namespace {
 
-constexpr int kMaxRows = 4;
-
 /// Calls `visit` with each lane in global memory, its address and its allocation.
 [[gnu::always_inline]] inline void for_each_global(Wave& wave, const Targets& targets, int bytes,
                                                    auto visit) {
@@ -28,19 +26,49 @@ LdsAccess in_lds(const Targets& targets, int bytes, bool writes) {
   return access;
 }
 
-template <int kBytes>
-void load(Wave& wave, const Targets& targets, Row* rows) {
-  if ((targets.global | targets.scratch | targets.lds) != wave.exec()) {
-    std::memset(rows, 0, (kBytes + 3) / 4 * sizeof(Row));
+/// Whether one allocation that is wholly written holds the bytes of all lanes in global memory. The
+/// other lanes' addresses are overwritten.
+bool needs_no_closer_look(Wave& wave, Targets& targets, int bytes) {
+  const u64 first = targets.addresses[std::countr_zero(targets.global)];
+  const Allocation* allocation = wave.memory.find(first, bytes);
+  if (allocation == nullptr || !allocation->wholly_written()) return false;
+  for_each_lane(~targets.global & wave.all_lanes,
+                [&](int lane) { targets.addresses[lane] = first; });
+  // One of the two distances, to the start or to the end, is negative for a lane that is outside.
+  const u64 start = allocation->start(), last = start + allocation->size() - bytes;
+  u64 signs = 0;
+  for (int lane = 0; lane < wave.lanes / 32 * 32; ++lane) {
+    signs |= (targets.addresses[lane] - start) | (last - targets.addresses[lane]);
   }
-  for_each_global(wave, targets, kBytes, [&](int lane, u64 address, const Allocation& allocation) {
-    wave.memory.require_written(allocation, address, kBytes);
-    load_lane<kBytes>(rows, lane, pointer_to(address));
-  });
+  return static_cast<i64>(signs) >= 0;
+}
+
+/// Checks a load, and turns each lane's address into the place of its bytes. Only LDS is left out.
+void resolve_load(Wave& wave, Targets& targets, int bytes) {
+  static constexpr u32 kZeros[kMaxRows] = {};
+  if (targets.global != 0 &&
+      (targets.scratch != 0 || !needs_no_closer_look(wave, targets, bytes))) {
+    for_each_global(wave, targets, bytes, [&](int, u64 address, const Allocation& allocation) {
+      wave.memory.require_written(allocation, address, bytes);
+    });
+  }
   for_each_lane(targets.scratch, [&](int lane) {
-    load_lane<kBytes>(rows, lane, wave.scratch(lane, targets.addresses[lane], kBytes));
+    targets.addresses[lane] = address_of(wave.scratch(lane, targets.addresses[lane], bytes));
   });
-  if (targets.lds != 0) wave.lds.read(wave.index, in_lds(targets, kBytes, false), rows);
+  for_each_lane(~(targets.global | targets.scratch) & wave.all_lanes,
+                [&](int lane) { targets.addresses[lane] = address_of(kZeros); });
+}
+
+template <int kBytes>
+void load(Wave& wave, Targets& targets, Row* rows) {
+  Row from_lds[kMaxRows];
+  if (targets.lds != 0) wave.lds.read(wave.index, in_lds(targets, kBytes, false), from_lds);
+  resolve_load(wave, targets, kBytes);
+  load_lanes<kBytes>(rows, wave.lanes,
+                     [&](int lane) { return pointer_to(targets.addresses[lane]); });
+  for_each_lane(targets.lds, [&](int lane) {
+    for (int row = 0; 4 * row < kBytes; ++row) rows[row][lane] = from_lds[row][lane];
+  });
 }
 
 template <int kBytes>
@@ -73,7 +101,7 @@ void store(Wave& wave, const Targets& targets, const Row* rows) {
 }
 
 Counter load_rows(Wave& wave, const Addressing& addressing, int bytes, Row* rows) {
-  return move_data(wave, addressing, bytes, [&]<int kBytes>(const Targets& targets, int row) {
+  return move_data(wave, addressing, bytes, [&]<int kBytes>(Targets& targets, int row) {
     load<kBytes>(wave, targets, rows + row);
   });
 }

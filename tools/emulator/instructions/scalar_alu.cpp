@@ -34,11 +34,12 @@ Binder scalar(const Formula& formula, SetsScc sets_scc) {
       if (operand.negated || operand.absolute) fault("unknown modifier of a scalar operand.");
       sources[i] = {operand, formula.sources[i]};
     }
+    const Register tested = sets_scc == SetsScc::if_not_zero ? kScc : kDiscarded;
     return [=, apply = formula.apply, result = Uniform(statement.operand(0))](Wave& wave) {
       const u64 values[] = {sources[0].read(wave), sources[1].read(wave), sources[2].read(wave)};
       const u64 value = apply(values, wave.sgpr(kScc));
       result.write(wave, value);
-      if (sets_scc == SetsScc::if_not_zero) wave.sgpr(kScc) = value != 0;
+      wave.sgpr(tested) = value != 0;
     };
   };
 }

@@ -9,13 +9,13 @@
 namespace ckb::emulator {
 namespace {
 
-void note_uses(const Statement& statement, RegisterSet& uses) {
+void note_uses(const Statement& statement, UsedRegisters& uses) {
   for (const Operand& operand : statement.operands) {
     for (int i = 0; i < operand.count && !operand.loaded; ++i) uses.add(operand.index + i);
   }
 }
 
-Action bind_single(Statement& statement, RegisterSet& uses) {
+Action bind_single(Statement& statement, UsedRegisters& uses) {
   const auto bind_plain = [](Statement& plain) { return instructions().bind(plain); };
   Action action =
       statement.encoding == "dpp" ? bind_dpp(statement, bind_plain) : bind_plain(statement);
@@ -25,7 +25,7 @@ Action bind_single(Statement& statement, RegisterSet& uses) {
 }
 
 /// Both halves of a dual-issue instruction read before either writes.
-Action bind_dual(Statement first, Statement second, RegisterSet& uses) {
+Action bind_dual(Statement first, Statement second, UsedRegisters& uses) {
   for (Statement* half : {&first, &second}) half->mnemonic.replace(0, sizeof("v_dual"), "v_");
   const Action x = bind_single(first, uses), y = bind_single(second, uses);
   const int result = first.vector_register(0);
@@ -44,7 +44,7 @@ Action bind_dual(Statement first, Statement second, RegisterSet& uses) {
   };
 }
 
-Action bind_line(std::string_view line, const Context& context, RegisterSet& uses) {
+Action bind_line(std::string_view line, const Context& context, UsedRegisters& uses) {
   if (const std::size_t middle = line.find("::"); middle != line.npos) {
     return bind_dual({line.substr(0, middle), context}, {line.substr(middle + 2), context}, uses);
   }

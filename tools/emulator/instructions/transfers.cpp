@@ -1,6 +1,7 @@
 #include "instructions/transfers.hpp"
 
 #include "instructions/arithmetic.hpp"
+#include "machine/lane_vectors.hpp"
 
 namespace ckb::emulator {
 namespace {
@@ -90,6 +91,14 @@ constexpr Atomic kAtomics[] = {
 }  // namespace
 
 void Transfer::deliver(Wave& wave, int first, Row* loaded) const {
+  if (fills_whole(wave)) {
+    for (int row = 0; row < rows(); ++row) {
+      by_32(wave.lanes, [&](int lane) {
+        lanes_of(wave.vgprs[first + row], lane) = lanes_of(loaded[row], lane);
+      });
+    }
+    return;
+  }
   if (is_signed) {
     for (u32& value : loaded->lane) value = bit_field<i32>(value, 0, 8 * bytes);
   }

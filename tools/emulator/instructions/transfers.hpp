@@ -8,6 +8,8 @@
 
 namespace ckb::emulator {
 
+constexpr int kMaxRows = 4;
+
 struct Transfer {
   enum class Half { neither, lower, upper };
 
@@ -19,6 +21,10 @@ struct Transfer {
   Half half = Half::neither;
 
   int rows() const { return (bytes + 3) / 4; }
+  /// Whether loaded rows become the registers' values just as they are.
+  bool fills_whole(Wave& wave) const {
+    return !is_signed && half == Half::neither && wave.exec() == wave.all_lanes;
+  }
   /// Puts loaded rows in the active lanes of the registers from `first` on.
   void deliver(Wave& wave, int first, Row* loaded) const;
   /// What to store from the registers from `first` on.

@@ -74,23 +74,25 @@ class Uniform {
  public:
   Uniform() = default;
   Uniform(const Operand& operand, ValueType type = kTypeOf<u32>)
-      : constant_(constant_bits(operand, type)), index_(operand.index), count_(operand.count) {
+      : constant_(operand.count == 0 ? constant_bits(operand, type) : 0) {
     if (operand.kind == Operand::Kind::vector) fault("a vector register is not modelled here.");
+    for (int i = 0; i < 2 && i < operand.count; ++i) read_[i] = written_[i] = operand.index + i;
   }
 
+  // With no branch, since the CPU can't foresee which kind of operand comes next.
   u64 read(Wave& wave) const {
-    return count_ == 0 ? constant_ : count_ == 1 ? wave.sgpr(index_) : wave.sgpr_pair(index_);
+    return constant_ | wave.sgpr(read_[0]) | u64{wave.sgpr(read_[1])} << 32;
   }
 
   void write(Wave& wave, u64 value) const {
-    if (count_ > 0) wave.sgpr(index_) = value;
-    if (count_ > 1) wave.sgpr(index_ + 1) = value >> 32;
+    wave.sgpr(written_[0]) = value;
+    wave.sgpr(written_[1]) = value >> 32;
   }
 
  private:
   u64 constant_ = 0;
-  u16 index_ = 0;
-  u16 count_ = 0;
+  u16 read_[2] = {kZero, kZero};
+  u16 written_[2] = {kDiscarded, kDiscarded};
 };
 
 }  // namespace ckb::emulator

@@ -43,7 +43,10 @@ enum Register : u16 {
   kExec = kM0 + 1,
   kScc = kExec + 2,
   kFlatScratch = kScc + 1,
-  kRegisterCount = kFlatScratch + 2,
+  /// The emulator's own, in the place of an operand's missing registers: to read, and to write.
+  kZero = kFlatScratch + 2,
+  kDiscarded,
+  kRegisterCount,
 };
 
 /// The upper halves of the flat addresses that mean LDS and scratch. No host pointer has them.

@@ -6,12 +6,19 @@
 #include "instructions/instruction.hpp"
 
 namespace ckb::emulator {
+namespace {
+
+/// How many instructions ahead the CPU is asked to fetch.
+constexpr int kLookAhead = 4;
+constexpr std::size_t kManyAccesses = 256;
+
+}  // namespace
 
 void Wave::reset(const Instruction* entry, int vgprs_used, int agprs_used, u32 scratch_bytes) {
   std::memset(&vgprs[kFirstVgpr], kPoison, vgprs_used * sizeof(Row));
   std::memset(&vgprs[kFirstAgpr], kPoison, agprs_used * sizeof(Row));
   std::memset(scalars_.data(), kPoison, sizeof(scalars_));
-  sgpr(kScc) = 0;
+  sgpr(kScc) = sgpr(kZero) = 0;
   // A wave of 32 never writes the upper half of these.
   sgpr(kExec + 1) = 0;
   scratch_bytes_ = scratch_bytes;
@@ -30,34 +37,43 @@ void Wave::reset(const Instruction* entry, int vgprs_used, int agprs_used, u32 s
 u64 Wave::run() {
   u64 count = 0;
   for (; state == State::running; ++count) {
-    current = next++;
-    loads.require_arrived(current->uses);
-    current->action(*this);
+    const Instruction& instruction = *(current = next++);
+    __builtin_prefetch(&instruction + kLookAhead);
+    loads.require_arrived(instruction.uses);
+    instruction.action(*this);
   }
   return count;
+}
+
+Wave::TrackedAccess::TrackedAccess(const LdsAccess& access, u64 number) : number(number) {
+  // An assignment would call the C library.
+  __builtin_memcpy_inline(&this->access, &access, sizeof(access));
 }
 
 void Wave::track_lds(const LdsAccess& access, Counter counter) {
   if (counter == Counter::vector) {
     lds.mark_in_flight(access);
-    loads_into_lds_.push_back({access, loads.issued(counter)});
+    loads_into_lds_.emplace_back(access, loads.issued(counter));
     return;
   }
-  lds_accesses_.push_back({access, loads.issued(counter)});
+  lds_accesses_.emplace_back(access, loads.issued(counter));
   if (signalled_) across_barrier_.push_back(access);
 }
 
-void Wave::wait(Counter counter, unsigned allowed) {
-  loads.wait(counter, allowed);
-  if (counter == Counter::scalar) return;
-  auto& tracked = counter == Counter::lds ? lds_accesses_ : loads_into_lds_;
-  auto live = tracked.begin();
-  for (; live != tracked.end() && live->number < loads.retired(counter); ++live) {
-    if (counter == Counter::lds) continue;
+void Wave::drop_lds_accesses() {
+  const auto ended = [&](const auto& each) { return each.number < loads.retired(Counter::lds); };
+  // Those that have ended are harmless, so they stay until it is cheap to drop them.
+  if (ended(lds_accesses_.back())) lds_accesses_.clear();
+  if (lds_accesses_.size() > kManyAccesses) std::erase_if(lds_accesses_, ended);
+}
+
+void Wave::end_loads_into_lds() {
+  auto live = loads_into_lds_.begin();
+  for (; live != loads_into_lds_.end() && live->number < loads.retired(Counter::vector); ++live) {
     lds.prolong(index, live->access);
     if (signalled_) across_barrier_.push_back(live->access);
   }
-  tracked.erase(tracked.begin(), live);
+  loads_into_lds_.erase(loads_into_lds_.begin(), live);
 }
 
 void Wave::signal_barrier() {

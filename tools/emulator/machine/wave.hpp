@@ -49,7 +49,11 @@ class Wave {
 
   /// Counts an LDS instruction's access, which lasts until a wait retires the instruction.
   void track_lds(const LdsAccess& access, Counter counter);
-  void wait(Counter counter, unsigned allowed);
+  [[gnu::always_inline]] void wait(Counter counter, unsigned allowed) {
+    loads.wait(counter, allowed);
+    if (counter == Counter::lds && !lds_accesses_.empty()) drop_lds_accesses();
+    if (counter == Counter::vector && !loads_into_lds_.empty()) end_loads_into_lds();
+  }
 
   /// A barrier has two steps, which all but RDNA 4 take in one instruction.
   void signal_barrier();
@@ -74,10 +78,15 @@ class Wave {
 
  private:
   struct TrackedAccess {
+    TrackedAccess(const LdsAccess& access, u64 number);
+
     LdsAccess access;
     /// Its instruction's number in the counter.
     u64 number;
   };
+
+  void drop_lds_accesses();
+  void end_loads_into_lds();
 
   std::array<u32, kRegisterCount - kFirstSgpr> scalars_;
   std::vector<u8> scratch_;
