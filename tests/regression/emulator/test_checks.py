@@ -87,6 +87,10 @@ FAULTS = {
             "ds_write_b32 v1, v3\ns_waitcnt lgkmcnt(1)\ns_mov_b32 s5, s4",
             "s4 ",
         ),
+        # Of two loads into one register, the later counts.
+        ("s_waitcnt vmcnt(1)", f"{LOAD} sc0\ns_waitcnt vmcnt(1)", f"v3 {EARLY}, `{LOAD} sc0`"),
+        # Pending registers are kept in words of 64.
+        (LOAD, "global_load_dwordx4 v[62:65], v1, s[2:3]\nv_mov_b32 v3, v65", f"v65 {EARLY}"),
         ("s_waitcnt lgkmcnt(0) ; written", "", f"{RACE} reads address 256, and wave 1 writes"),
         ("s_barrier ; first", "", "it reads LDS address 256, which was never written"),
         ("s_barrier ; second", "", f"{RACE} reads address 0, and wave 0 writes"),
@@ -96,6 +100,9 @@ FAULTS = {
             f"{RACE} writes address 0, and wave 1 reads",
         ),
         ("ds_write_b32 v1, v3", "ds_write_b32 v1, v3\nds_write_b32 v2, v3", f"{RACE} writes"),
+        # Only the last byte of the last lane is at fault.
+        ("ds_read_b32 v5, v2", "ds_read_b32 v5, v2 offset:1", "address 512, which was never"),
+        ("ds_write_b32 v1, v3", "ds_write_b32 v1, v3\nds_write_b32 v1, v0 offset:1", RACE),
         ("ds_read_b32 v5, v2", "ds_read_b32 v5, v2 offset:1024", "which was never written"),
         ("ds_read_b32 v5, v2", f"ds_read_b32 v5, v2 offset:{LDS_BYTES}", "outside the workgroup's"),
         (

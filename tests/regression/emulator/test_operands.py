@@ -117,3 +117,53 @@ def test_a_buffer_loads_zeros_and_stores_nothing_past_its_end():
     assert run.status == 0, run.output
     assert list(data[256:]) == [*range(1, 11), *[0] * 246]
     assert list(data[:256]) == [0, 2, 0, 4, 0, 6, 0, 8, 0, *range(10, 257)]
+
+
+@pytest.mark.parametrize("stride", [16, 48], ids=["adjacent", "apart"])
+@pytest.mark.parametrize("lanes", [2**64 - 1, 0x00F0_0000_FFFF_FF7E], ids=["all", "some"])
+@pytest.mark.parametrize("dwords", [1, 2, 3, 4])
+def test_lds_keeps_each_active_lanes_dwords(dwords, lanes, stride):
+    rows = np.arange(1, 513, dtype=np.uint32).reshape(8, 64)
+    body = f"""
+    v_mul_u32_u24 v20, {stride * dwords // 4}, v0
+    v_mov_b32 v12, v1\nv_mov_b32 v13, v2\nv_mov_b32 v14, v3\nv_mov_b32 v15, v4
+    s_mov_b32 exec_lo, {lanes % 2**32}\ns_mov_b32 exec_hi, {lanes >> 32}
+    ds_write_b{32 * dwords} v20, v[12:{11 + dwords}]
+    ds_read_b{32 * dwords} v[4:{3 + dwords}], v20
+    s_waitcnt lgkmcnt(0)
+    s_mov_b64 exec, -1
+    """
+    active = [lane for lane in range(64) if lanes >> lane & 1]
+    expected = rows.copy()
+    expected[3 : 3 + dwords, active] = rows[:dwords, active]
+
+    assert compute("gfx942", body, rows).tolist() == expected.tolist()
+
+
+def test_a_load_of_two_places_in_lds_may_overwrite_its_addresses():
+    body = """
+    v_lshlrev_b32 v2, 3, v0
+    ds_write2_b32 v2, v0, v1 offset1:1
+    ds_read2_b32 v[2:3], v2 offset0:1
+    s_waitcnt lgkmcnt(0)
+    """
+    result = compute("gfx942", body, np.full((3, 64), OLD))
+    assert result[1:].tolist() == [[OLD] * 64, list(range(64))]
+
+
+def test_a_flat_load_reads_lds_and_global_memory_at_once():
+    body = """
+    v_lshlrev_b32 v4, 2, v0
+    ds_write_b32 v4, v0
+    v_mov_b32 v5, 0
+    v_lshl_add_u64 v[6:7], v[4:5], 0, s[2:3]
+    s_mov_b64 s[4:5], src_shared_base
+    v_mov_b32 v5, s5
+    v_cmp_gt_u32 vcc, 40, v0
+    v_cndmask_b32 v6, v6, v4, vcc
+    v_cndmask_b32 v7, v7, v5, vcc
+    flat_load_dword v1, v[6:7]
+    s_waitcnt vmcnt(0) lgkmcnt(0)
+    """
+    result = compute("gfx942", body, np.full((1, 64), OLD))
+    assert list(result[0]) == [*range(40), *[OLD] * 24]
