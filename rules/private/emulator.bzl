@@ -34,17 +34,22 @@ emulator_folder = rule(
 
 _SCRIPT = """\
 #!/bin/sh
-emulator=$PWD/{folder}
-export CKB_EMULATOR_ARCH={arch} CKB_EMULATOR_LLVM="$emulator/llvm/bin"
-LD_LIBRARY_PATH="$emulator" LD_PRELOAD={library} exec {self_test} "$@"
+folder=$PWD/{folder} arch={arch}
+set -a
+. ./{variables}
+exec {self_test} "$@"
 """
 
 def _emulated_test_impl(ctx):
-    folder, _, library = ctx.file._emulator.short_path.rpartition("/")
     script = ctx.actions.declare_file(ctx.label.name + ".sh")
-    text = _SCRIPT.format(arch = ctx.attr.arch, folder = folder, library = library, self_test = ctx.executable.self_test.short_path)
+    text = _SCRIPT.format(
+        arch = ctx.attr.arch,
+        folder = ctx.file._emulator.short_path.rpartition("/")[0],
+        self_test = ctx.executable.self_test.short_path,
+        variables = ctx.file._variables.short_path,
+    )
     ctx.actions.write(script, text, is_executable = True)
-    runfiles = ctx.runfiles([ctx.executable.self_test]).merge(ctx.attr._emulator[DefaultInfo].default_runfiles)
+    runfiles = ctx.runfiles([ctx.executable.self_test, ctx.file._variables]).merge(ctx.attr._emulator[DefaultInfo].default_runfiles)
     return [DefaultInfo(executable = script, runfiles = runfiles)]
 
 emulated_test = rule(
@@ -54,6 +59,7 @@ emulated_test = rule(
         "arch": attr.string(mandatory = True, doc = "The target ID to emulate."),
         "self_test": attr.label(executable = True, cfg = "target", mandatory = True),
         "_emulator": attr.label(default = "//tools/emulator", allow_single_file = True),
+        "_variables": attr.label(default = "//tools/ckb:emulator.env", allow_single_file = True),
     },
     test = True,
 )

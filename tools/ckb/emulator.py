@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from pathlib import Path
+from string import Template
 
 from ckb.diagnostics import CkbError
 from ckb.model.arch import Arch, parse_arch
@@ -14,8 +15,9 @@ from ckb_setup.cache import Component
 from ckb_setup.rocm import ROCM
 from ckb_setup.sysroot import SYSROOT
 
-_LIBRARY = "libckb_emulator.so"
-_HIP_7_ALIAS = "libckb_emulator_7.so"
+_LINES = Path(__file__).with_suffix(".env").read_text().splitlines()
+_VARIABLES = dict(line.split("=") for line in _LINES if not line.startswith("#"))
+_LIBRARY, _HIP_7_ALIAS = _VARIABLES["LD_PRELOAD"].split(":")
 _SOURCES = ("tools/emulator/**/*", "tools/ckb/model/archs.json")
 
 
@@ -35,19 +37,12 @@ def environment(arch: Arch | str, *, library: Path, sample: int | None = None) -
 
     With `sample`, only that many workgroups run at each end of a grid.
     """
-    folder = library.absolute().parent
-
-    def before_own(name: str, *items: str | Path) -> str:
-        return ":".join(filter(None, (*map(str, items), os.environ.get(name))))
-
-    return {
-        "CKB_EMULATOR_ARCH": str(parse_arch(str(arch))),
-        "CKB_EMULATOR_LLVM": str(folder / "llvm/bin"),
-        # By bare names, since LD_PRELOAD can't hold a path with a space.
-        "LD_LIBRARY_PATH": before_own("LD_LIBRARY_PATH", folder),
-        "LD_PRELOAD": before_own("LD_PRELOAD", _LIBRARY, _HIP_7_ALIAS),
-        **({"CKB_EMULATOR_SAMPLE": str(sample)} if sample else {}),
-    }
+    values = {"arch": parse_arch(str(arch)), "folder": library.absolute().parent}
+    variables = {name: Template(text).substitute(values) for name, text in _VARIABLES.items()}
+    for name in ("LD_LIBRARY_PATH", "LD_PRELOAD"):
+        if own := os.environ.get(name):
+            variables[name] += f":{own}"
+    return variables | ({"CKB_EMULATOR_SAMPLE": str(sample)} if sample else {})
 
 
 def component() -> Component:

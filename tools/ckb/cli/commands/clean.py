@@ -15,5 +15,6 @@ def clean(keep_tools: bool) -> None:
 
     Packages lie in the cache too, so first copy those that you want to keep.
     """
-    freed = clean_cache(keep_tools=keep_tools, more_tools=[emulator.component()])
+    kept = [emulator.component()] if keep_tools else []
+    freed = clean_cache(keep_tools=keep_tools, more_tools=kept)
     click.echo(f"Freed {decimal(freed)} in {cache_dir()}.")
