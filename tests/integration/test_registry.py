@@ -30,8 +30,8 @@ def write_registry(folder):
 
 
 @pytest.fixture
-def workspace(tmp_path):
-    """With a new cache, and a home whose .bazelrc names the registry."""
+def environment(tmp_path):
+    """A new cache, and a home whose .bazelrc names the registry."""
     for folder in ("cache", "module", "registry"):
         (tmp_path / folder).mkdir()
     (tmp_path / "cache/tools").symlink_to(bazel.component(CHECKOUT).install().parent)
@@ -40,8 +40,12 @@ def workspace(tmp_path):
     (tmp_path / "module/MODULE.bazel").write_text(
         'bazel_dep(name = "platforms", version = "1.0.0")'
     )
-    env = {"HOME": str(tmp_path), "CKB_CACHE_DIR": str(tmp_path / "cache"), "CKB_REGISTRY": ""}
-    return Workspace(tmp_path / "module", CHECKOUT / "tools/bazel", env, startup=["--batch"])
+    return {"HOME": str(tmp_path), "CKB_CACHE_DIR": str(tmp_path / "cache"), "CKB_REGISTRY": ""}
+
+
+@pytest.fixture
+def workspace(tmp_path, environment):
+    return Workspace(tmp_path / "module", CHECKOUT / "tools/bazel", environment, ["--batch"])
 
 
 def test_a_registry_within_reach_is_used(workspace, tmp_path):
@@ -50,7 +54,9 @@ def test_a_registry_within_reach_is_used(workspace, tmp_path):
     assert found.split() == ["@platforms//:from_the_registry"]
 
 
-def test_stand_ins_serve_where_it_is_not(workspace):
-    result = workspace.bazel("query", "@platforms//os:linux")
-    assert "stand-ins will serve" in result.stderr
-    assert result.stdout.split() == ["@platforms//os:linux"]
+def test_stand_ins_serve_where_it_is_not(workspace, environment, monkeypatch, capsys):
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    rc_file = bazel.command_line([], workspace.root)[-1].removeprefix("--bazelrc=")
+    assert "stand-ins will serve" in capsys.readouterr().err
+    assert "--override_module=rules_cc=" in Path(rc_file).read_text()

@@ -71,9 +71,9 @@ def test_every_action_of_a_package_runs_remotely(remote_build):
     assert {*KERNEL_COMPILES, "CxxCompile", "CkbInspect", "CkbLink", "CkbPackage"} <= ran
 
 
-def test_smoke_passes_remotely(first):
-    result = first.bazel("test", *REMOTE, "//tests:smoke")
-    assert "//tests:unit" in {action.target for action in result.of("TestRunner")}
+def test_a_python_test_passes_remotely(first):
+    """tests/wide/remote runs all of smoke."""
+    result = first.bazel("test", *REMOTE, "//tests:unit", "--test_arg=-k", "--test_arg=test_links")
     assert runners(result.of("TestRunner")) == {"remote"}
 
 

@@ -15,7 +15,7 @@ def bubblewrap():
 
 def registry_settings():
     """The variables that this machine needs to reach its package registries."""
-    words = ("PROXY", "CERT", "INDEX_URL", "CKB_CONDA_CHANNEL")
+    words = ("PROXY", "CERT", "INDEX_URL", "CKB_CONDA_CHANNEL", "CKB_REGISTRY")
     return {
         name: text for name, text in os.environ.items() if any(x in name.upper() for x in words)
     }

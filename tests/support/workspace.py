@@ -55,6 +55,12 @@ class Workspace:
                 shutil.copy(CHECKOUT / name, root / name)
         return cls(root, **kwargs)
 
+    @classmethod
+    def of_released_consumer(cls, folder, **env):
+        """tests/consumer, in a copy of the checkout."""
+        checkout = cls.copy_of_checkout(folder / "ckb").root
+        return cls(checkout / "tests/consumer", checkout / "tools/bazel", env)
+
     def __enter__(self):
         return self
 

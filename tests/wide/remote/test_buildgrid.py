@@ -66,6 +66,13 @@ def test_both_workers_build_the_local_packages(grid, workspace, local_digests):
     assert package_digests(workspace, *SMALL_PACKAGES) == local_digests
 
 
+def test_smoke_passes_on_the_workers(grid, checkout):
+    result = checkout.bazel("test", *REMOTE, "//tests:smoke")
+
+    assert "//tests:unit" in {action.target for action in result.of("TestRunner")}
+    assert runners(result.of("TestRunner")) == {"remote"}
+
+
 def test_a_gpu_test_goes_only_to_the_worker_with_that_gpu(grid, checkout):
     test = ("test", "--config=remote", NO_DISK_CACHE, "//small:gpu", "--//rules:gpus=gfx942")
     result = checkout.bazel(*test, "--runs_per_test=6", check=False)

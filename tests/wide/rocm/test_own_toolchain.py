@@ -40,9 +40,8 @@ def rocm(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def consumer(tmp_path_factory, rocm):
-    checkout = Workspace.copy_of_checkout(tmp_path_factory.mktemp("own") / "ckb").root
     env = {"ROCM_PATH": str(rocm), "CKB_CK_ROOT": ""}
-    with Workspace(checkout / "tests/consumer", checkout / "tools/bazel", env) as workspace:
+    with Workspace.of_released_consumer(tmp_path_factory.mktemp("own"), **env) as workspace:
         yield workspace
 
 
