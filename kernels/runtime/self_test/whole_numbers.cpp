@@ -4,6 +4,7 @@
 #include <cmath>
 #include <random>
 
+#include "ckb/detail/fusion.hpp"
 #include "ckb/operation.hpp"
 
 namespace ckb::self_test {
@@ -23,7 +24,7 @@ double largest_sum(const Signature& signature) {
   return (result.type == DataType::int8 ? 127 : 256) / (fused ? 4 : 1);
 }
 
-bool takes_a_root(const Operand& operand) { return operand.op == Elementwise::bias_bnorm_clamp; }
+bool rounds(const Operand& operand) { return detail::fusion_of(operand.op).rounds; }
 
 double products_in_a_sum(const testing::Scenario& scenario) {
   const Direction direction = scenario.signature.direction;
@@ -52,7 +53,7 @@ void fill_with_whole_numbers(testing::Scenario& scenario, std::uint32_t seed) {
   const auto refill = [&](const Operand& operand, testing::HostOperand& host) {
     const bool is_result = &operand == &result_of(signature.direction, signature);
     if (!is_result) fill(host.tensor, density);
-    if (takes_a_root(operand)) return;
+    if (detail::fusion_of(operand.op).positive >= 0) return;
     for (testing::HostTensor& each : host.auxiliaries) fill(each, is_result ? 0.75 : density);
   };
   refill(signature.input, scenario.input);
@@ -62,8 +63,8 @@ void fill_with_whole_numbers(testing::Scenario& scenario, std::uint32_t seed) {
 
 bool is_exact(const Signature& signature) {
   const Operand& result = result_of(signature.direction, signature);
-  return !takes_a_root(signature.input) && !takes_a_root(signature.weight) &&
-         !takes_a_root(signature.output) && !(is_fp8(result.type) && result.auxiliary_count() > 0);
+  return !rounds(signature.input) && !rounds(signature.weight) && !rounds(signature.output) &&
+         !(is_fp8(result.type) && result.auxiliary_count() > 0);
 }
 
 }  // namespace ckb::self_test

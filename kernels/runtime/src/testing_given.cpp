@@ -2,6 +2,7 @@
 #include <random>
 
 #include "ckb/detail/elements.hpp"
+#include "ckb/detail/fusion.hpp"
 #include "ckb/operation.hpp"
 #include "ckb/testing.hpp"
 
@@ -44,7 +45,6 @@ constexpr Parameters kParameters{.alpha = 0.5f,
                                  .ceil = 40,
                                  .activation = Activation::relu};
 
-constexpr int kVarianceIndex = 2;
 constexpr double kIntegerPoison = 0x5A;
 
 class Filler {
@@ -60,11 +60,11 @@ class Filler {
     }
     for (int i = 0; i < operand.auxiliary_count(); ++i) {
       const DataType type = operand.auxiliaries[i].type;
-      const bool is_variance = operand.op == Elementwise::bias_bnorm_clamp && i == kVarianceIndex;
+      const bool is_positive = i == detail::fusion_of(operand.op).positive;
       host.auxiliaries.emplace_back(type, view.extent(view.auxiliaries[i]), format_);
       // An integer result must match exactly, so nothing that feeds it may need rounding.
       const DataType exact_in = detail::is_integer(operand.type) ? operand.type : type;
-      randomize(host.auxiliaries.back(), exact_in, is_variance ? 1 : -2);
+      randomize(host.auxiliaries.back(), exact_in, is_positive ? 1 : -2);
     }
     return host;
   }

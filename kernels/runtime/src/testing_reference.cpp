@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ckb/detail/arithmetic.hpp"
+#include "ckb/detail/fusion.hpp"
 #include "ckb/testing.hpp"
 #include "testing_place.hpp"
 
@@ -15,35 +16,8 @@ using detail::Accessor;
 using detail::Coordinates;
 using std::int64_t;
 
-/// How many auxiliary tensors the reference's formula reads, or -1 if it has no formula.
-int auxiliaries_read_by(Elementwise op) {
-  using enum Elementwise;
-  switch (op) {
-    case pass_through:
-    case scale:
-    case clamp:
-    case conv_scale:
-    case conv_invscale:
-    case conv_scale_relu:
-    case scale_scale_pass:
-    case scale_scale_relu:
-    case dynamic_unary_op:
-      return 0;
-    case scale_add:
-    case bilinear:
-    case add_clamp:
-    case conv_scale_add:
-      return 1;
-    case scaleadd_scaleadd_relu:
-      return 2;
-    case bias_bnorm_clamp:
-      return 5;
-  }
-  return -1;
-}
-
 void require_formula(const Operand& operand) {
-  if (operand.auxiliary_count() != auxiliaries_read_by(operand.op)) {
+  if (operand.auxiliary_count() != detail::fusion_of(operand.op).auxiliaries) {
     throw Unsupported("the reference has no formula for " + ckb::to_string(operand.op) + " with " +
                       std::to_string(operand.auxiliary_count()) + " auxiliary tensors");
   }

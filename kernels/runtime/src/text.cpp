@@ -1,6 +1,7 @@
 #include <sstream>
 
 #include "ckb/arguments.hpp"
+#include "ckb/detail/fusion.hpp"
 #include "ckb/signature.hpp"
 
 namespace ckb {
@@ -35,29 +36,9 @@ std::string to_string(DataType type) {
   return "unknown";
 }
 
-std::string to_string(Elementwise op) {
-  using enum Elementwise;
-  switch (op) {
-    CKB_NAME(pass_through);
-    CKB_NAME(scale);
-    CKB_NAME(scale_add);
-    CKB_NAME(bilinear);
-    CKB_NAME(clamp);
-    CKB_NAME(add_clamp);
-    CKB_NAME(bias_bnorm_clamp);
-    CKB_NAME(scaleadd_scaleadd_relu);
-    CKB_NAME(conv_scale);
-    CKB_NAME(conv_invscale);
-    CKB_NAME(conv_scale_add);
-    CKB_NAME(conv_scale_relu);
-    CKB_NAME(scale_scale_pass);
-    CKB_NAME(scale_scale_relu);
-    CKB_NAME(dynamic_unary_op);
-  }
-  return "unknown";
-}
-
 #undef CKB_NAME
+
+std::string to_string(Elementwise op) { return detail::fusion_of(op).name; }
 
 std::string to_string(const Operand& operand) {
   std::ostringstream text;

@@ -17,7 +17,6 @@ Parts = tuple[Signature, Algorithm, Specialization]
 
 _AS_CPP = {"Seq(": "Sequence<", "Tuple(": "Tuple<", ")": ">", "EmptyTuple": "Tuple<>"}
 _BRIEF_TOKEN = re.compile("|".join(map(re.escape, _AS_CPP)))
-_COMBINED = {Elementwise.SCALE_SCALE_PASS: "PassThrough", Elementwise.SCALE_SCALE_RELU: "Relu"}
 
 _LATER_BACKWARD_DATA = "DeviceGroupedConvBwdDataMultipleD_Xdl_CShuffle"
 # Later CKs add parameters to these ops. At these values, the op is the pinned CK's.
@@ -30,14 +29,14 @@ _LATER_PARAMETERS: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 
-def _any_of(words: type[DataType | Layout | Elementwise]) -> str:
+def _any_of(words: type[DataType | Layout]) -> str:
     return "|".join(sorted((each.lower() for each in words), key=len, reverse=True))
 
 
 _TYPE, _LAYOUT = _any_of(DataType), _any_of(Layout)
 _SLUG = re.compile(
     rf"(fwd|bwd_data|bwd_weight)_?([123])d((?:_(?:{_TYPE}))+)(?:_as((?:_(?:{_TYPE}))+))?"
-    rf"((?:_(?:{_LAYOUT}))+)(?:_({_any_of(Elementwise)}))?"
+    rf"((?:_(?:{_LAYOUT}))+)(?:_(\w+))?"
 )
 
 
@@ -65,10 +64,11 @@ def read_op(text: str, name: str = "") -> Parts:
 def _spell_out_combined(text: str, name: str) -> str:
     if "UnaryCombinedOp" not in text:
         return text
-    for operation, last in _COMBINED.items():
-        if operation in name:
-            return text.replace("UnaryCombinedOp", f"UnaryCombinedOp<Scale,Scale,{last}>")
-    raise CkbError(f"UnaryCombinedOp may be {' or '.join(_COMBINED)}. Give the C++ type.")
+    combined = [each for each in Elementwise.known() if each.fusion.combines]
+    for each in combined:
+        if each in name:
+            return text.replace("UnaryCombinedOp", each.fusion.functor)
+    raise CkbError(f"UnaryCombinedOp may be {' or '.join(combined)}. Give the C++ type.")
 
 
 def _without_later_parameters(node: CppType, count: int) -> CppType:

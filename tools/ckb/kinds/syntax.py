@@ -110,22 +110,19 @@ TYPE_OR_TYPES = Syntax(
     lambda node: TYPES.read(node) if len(node.args) > 1 else (TYPE.read(node),),
 )
 
-_FUNCTORS = enumeration(
-    _ELEMENTWISE,
-    _camel_case(Elementwise)
-    | {
-        Elementwise.BIAS_BNORM_CLAMP: "BiasNormalizeInInferClamp",
-        Elementwise.SCALEADD_SCALEADD_RELU: "ScaleAddScaleAddRelu",
-    },
-)
-_COMBINED: Mapping[tuple[str, ...], Elementwise] = {
-    ("Scale", "Scale", "PassThrough"): Elementwise.SCALE_SCALE_PASS,
-    ("Scale", "Scale", "Relu"): Elementwise.SCALE_SCALE_RELU,
-}
+
+def _read_operation(node: CppType) -> Elementwise:
+    parts, known = tuple(each.unqualified for each in node.args), Elementwise.known()
+    for each in known:
+        if node.unqualified == each.fusion.functor or (parts and parts == each.fusion.combines):
+            return each
+    raise ValueError(f"ckb knows only {', '.join(each.fusion.functor for each in known)}")
+
+
 OPERATION = Syntax(
-    _FUNCTORS.cpp,
-    lambda op: "UnaryCombinedOp" if op in _COMBINED.values() else _FUNCTORS.brief(op),
-    lambda node: _COMBINED.get(tuple(a.unqualified for a in node.args)) or _FUNCTORS.read(node),
+    lambda op: f"{_ELEMENTWISE}::{op.fusion.functor}",
+    lambda op: "UnaryCombinedOp" if op.fusion.combines else op.fusion.functor,
+    _read_operation,
 )
 
 GEMM_SPECIALIZATION = enumeration(

@@ -11,7 +11,8 @@ from ckb.model.algorithm import (
     TileSize,
 )
 from ckb.model.base import Model
-from ckb.model.choices import DataType, Direction, Elementwise, Specialization, TensorLayout
+from ckb.model.choices import DataType, Direction, Specialization, TensorLayout
+from ckb.model.fused import Elementwise
 from ckb.model.instance import (
     Condition,
     FactorySlot,

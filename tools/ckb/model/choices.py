@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import auto
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self
 
 from ckb.model.base import Choice
 
@@ -93,49 +93,6 @@ class TensorLayout(Choice):
     def bias(self) -> Self:
         """The layout of a bias that is added to a tensor of this layout."""
         raise NotImplementedError
-
-
-L = TypeVar("L", bound=TensorLayout)
-
-
-class Elementwise(Choice):
-    """An elementwise operation that is fused into the reading or writing of a tensor."""
-
-    PASS_THROUGH = auto()
-    SCALE = auto()
-    CLAMP = auto()
-    BILINEAR = auto()
-    ADD_CLAMP = auto()
-    BIAS_BNORM_CLAMP = auto()
-    SCALE_ADD = auto()
-    SCALEADD_SCALEADD_RELU = auto()
-    CONV_SCALE = auto()
-    CONV_INVSCALE = auto()
-    CONV_SCALE_ADD = auto()
-    CONV_SCALE_RELU = auto()
-    SCALE_SCALE_PASS = auto()
-    SCALE_SCALE_RELU = auto()
-    DYNAMIC_UNARY_OP = auto()
-
-    @classmethod
-    def _aliases(cls) -> Mapping[str, str]:
-        return {
-            "biasnormalizeininferclamp": "bias_bnorm_clamp",
-            "biasclamp": "add_clamp",
-            "combconvscale": "scale_scale_pass",
-            "combconvscalerelu": "scale_scale_relu",
-        }
-
-    def auxiliary_layouts(self, own: L) -> tuple[L, ...]:
-        """The usual layouts of the further tensors that this reads, beside one of layout `own`."""
-        match self:
-            case self.BILINEAR | self.ADD_CLAMP | self.SCALE_ADD | self.CONV_SCALE_ADD:
-                return (own,)
-            case self.SCALEADD_SCALEADD_RELU:
-                return (own, own.bias)
-            case self.BIAS_BNORM_CLAMP:
-                return (own,) * 5
-        return ()
 
 
 class Specialization(Choice):

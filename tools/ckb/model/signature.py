@@ -8,7 +8,8 @@ from pydantic import Field
 from typing_extensions import TypeVar
 
 from ckb.model.base import Model
-from ckb.model.choices import ROLES, DataType, Direction, Elementwise, Role, TensorLayout
+from ckb.model.choices import ROLES, DataType, Direction, Role, TensorLayout
+from ckb.model.fused import Elementwise
 
 L = TypeVar("L", bound=TensorLayout, default=Any, covariant=True)
 

@@ -46,7 +46,7 @@ enum class Activation {
   power,
 };
 
-/// The scalars of a fused operation. Elementwise says which of them each operation reads.
+/// The scalars of a fused operation. ckb/elementwise.hpp says which of them each one reads.
 struct Parameters {
   float alpha = 1;
   float beta = 1;

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "ckb/elementwise.hpp"
+
 namespace ckb {
 
 enum class Direction { forward, backward_data, backward_weight };
@@ -16,24 +18,11 @@ enum class Fp8Format { none, fnuz, ocp };
 
 constexpr bool is_fp8(DataType type) { return type == DataType::fp8 || type == DataType::bf8; }
 
-/// A fused operation. x is the operand's value, and d0, d1... are those of its auxiliary tensors.
-/// The other names are fields of Parameters.
+/// A fused operation. ckb/elementwise.hpp has their names and formulas.
 enum class Elementwise {
-  pass_through,            // x
-  scale,                   // alpha x
-  scale_add,               // alpha x + d0
-  bilinear,                // alpha x + beta d0
-  clamp,                   // clamp(x, floor, ceil)
-  add_clamp,               // clamp(x + d0, floor, ceil)
-  bias_bnorm_clamp,        // clamp((x + d0 - d1) / sqrt(d2 + epsilon) d3 + d4, floor, ceil)
-  scaleadd_scaleadd_relu,  // relu(alpha x + beta d0 + d1)
-  conv_scale,              // x alpha beta gamma
-  conv_invscale,           // x / alpha / beta / gamma
-  conv_scale_add,          // (x alpha beta + d0) gamma
-  conv_scale_relu,         // relu(x alpha beta) gamma
-  scale_scale_pass,        // x alpha beta
-  scale_scale_relu,        // relu(x alpha beta)
-  dynamic_unary_op,        // activation(x)
+#define CKB_ROW(name, number, ...) name = number,
+  CKB_FUSED_OPERATIONS(CKB_ROW)
+#undef CKB_ROW
 };
 
 /// CK's name for a layout, such as "NHWGC" or "G_K". It lists the axes from slowest to fastest.

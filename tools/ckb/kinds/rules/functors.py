@@ -1,6 +1,6 @@
 """The types for which CK defines its conversions and its fused operations."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from ckb.kinds.rules.numbers import either
 from ckb.kinds.violation import Violation, violation
@@ -23,41 +23,6 @@ _WIDER: Mapping[str, str] = {
     "fp8": "fp32 fp16 bf16",
     "bf8": "fp32 fp16 bf16",
     "int8": "fp32 fp16 bf16 int32",
-}
-
-_PLAIN = ("fp32", "fp16", "bf16", "int8")
-
-
-def _uniform(arguments: int, types: Sequence[str] = _PLAIN) -> list[str]:
-    return [f"{' '.join([each] * arguments)} -> {each}" for each in types]
-
-
-# Each overload is the type of the value, then those of the auxiliary tensors, then the result.
-# Operations that are missing here are templates that take any types. Three overloads of CK's are
-# left out as wrong: bilinear from fp32 to bf16 stores an integer in the place of the bits, and the
-# two clamps of int32 wrap to int8 before they clamp.
-_OVERLOADS: Mapping[Elementwise, Sequence[str]] = {
-    Elementwise.CLAMP: [*_uniform(1), "fp32 -> fp16", "fp32 -> bf16"],
-    Elementwise.ADD_CLAMP: [
-        *_uniform(2),
-        "fp32 fp16 -> fp16",
-        "fp32 fp16 -> fp32",
-        "fp32 bf16 -> bf16",
-    ],
-    Elementwise.BILINEAR: [
-        *_uniform(2),
-        "fp32 fp16 -> fp16",
-        "int32 int8 -> int8",
-    ],
-    Elementwise.BIAS_BNORM_CLAMP: _uniform(6),
-    Elementwise.SCALEADD_SCALEADD_RELU: [*_uniform(3, _PLAIN[:3]), "int8 fp32 fp32 -> int8"],
-    Elementwise.CONV_SCALE: ["fp32 -> fp8"],
-    Elementwise.CONV_INVSCALE: ["fp32 -> fp8"],
-    Elementwise.CONV_SCALE_RELU: ["fp32 -> fp8"],
-    Elementwise.CONV_SCALE_ADD: ["fp32 fp32 -> fp8"],
-    Elementwise.SCALE_SCALE_PASS: _uniform(1),
-    Elementwise.SCALE_SCALE_RELU: _uniform(1),
-    Elementwise.DYNAMIC_UNARY_OP: _uniform(1),
 }
 
 
@@ -88,7 +53,7 @@ def application(operand: Operand, source: DataType, target: DataType) -> Iterato
         yield from conversion(f"signature.{operand.role}", source, target)
         return
     wanted = f"{' '.join([source.storage, *operand.auxiliary_types])} -> {target.storage}"
-    overloads = _OVERLOADS.get(operand.operation, [wanted])
+    overloads = operand.operation.fusion.overloads or [wanted]
     if wanted not in overloads:
         yield violation(
             "operation-types",

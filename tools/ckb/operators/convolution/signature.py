@@ -7,7 +7,8 @@ from pydantic import Field, model_validator
 
 from ckb.model import BaseSignature, Gemm, Instance, Operand
 from ckb.model.base import Model
-from ckb.model.choices import DataType, Direction, Elementwise, Role
+from ckb.model.choices import DataType, Direction, Role
+from ckb.model.fused import Elementwise
 from ckb.operators.convolution.layout import Layout
 
 

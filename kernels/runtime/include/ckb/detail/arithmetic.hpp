@@ -47,36 +47,11 @@ CKB_HOST_DEVICE double activate(const Parameters& p, double x) {
 
 CKB_HOST_DEVICE double apply(Elementwise op, const Parameters& p, double x, const double* d) {
   switch (op) {
-    case Elementwise::pass_through:
-      return x;
-    case Elementwise::scale:
-      return p.alpha * x;
-    case Elementwise::scale_add:
-      return p.alpha * x + d[0];
-    case Elementwise::bilinear:
-      return p.alpha * x + p.beta * d[0];
-    case Elementwise::clamp:
-      return clamp(x, p.floor, p.ceil);
-    case Elementwise::add_clamp:
-      return clamp(x + d[0], p.floor, p.ceil);
-    case Elementwise::bias_bnorm_clamp:
-      return clamp((x + d[0] - d[1]) / std::sqrt(d[2] + p.epsilon) * d[3] + d[4], p.floor, p.ceil);
-    case Elementwise::scaleadd_scaleadd_relu:
-      return relu(p.alpha * x + p.beta * d[0] + d[1]);
-    case Elementwise::conv_scale:
-      return x * p.alpha * p.beta * p.gamma;
-    case Elementwise::conv_invscale:
-      return x / p.alpha / p.beta / p.gamma;
-    case Elementwise::conv_scale_add:
-      return (x * p.alpha * p.beta + d[0]) * p.gamma;
-    case Elementwise::conv_scale_relu:
-      return relu(x * p.alpha * p.beta) * p.gamma;
-    case Elementwise::scale_scale_pass:
-      return x * p.alpha * p.beta;
-    case Elementwise::scale_scale_relu:
-      return relu(x * p.alpha * p.beta);
-    case Elementwise::dynamic_unary_op:
-      return activate(p, x);
+#define CKB_ROW(name, number, auxiliaries, positive, rounds, formula, ...) \
+  case Elementwise::name:                                                  \
+    return formula;
+    CKB_FUSED_OPERATIONS(CKB_ROW)
+#undef CKB_ROW
   }
   return __builtin_nan("");
 }

@@ -1,8 +1,6 @@
 // Makes CK's element-wise functors from Parameters.
 #pragma once
 
-#include <type_traits>
-
 #include "ck/tensor_operation/gpu/element/combined_element_wise_operation.hpp"
 #include "ck/tensor_operation/gpu/element/element_wise_operation.hpp"
 #include "ckb/error.hpp"
@@ -43,31 +41,17 @@ inline element_wise::DynamicUnaryOp make_activation(const Parameters& p) {
   throw Error("parameters.activation is not a value of ckb::Activation");
 }
 
-template <typename T, typename... Choices>
-inline constexpr bool kIsOneOf = (std::is_same_v<T, Choices> || ...);
-
 template <typename Functor>
-Functor make_functor(const OperandView& operand) {
-  using namespace element_wise;
-  const Parameters& p = operand.parameters;
-  if constexpr (kIsOneOf<Functor, Scale, ScaleAdd>) {
-    return {p.alpha};
-  } else if constexpr (kIsOneOf<Functor, Bilinear, ScaleAddScaleAddRelu>) {
-    return {p.alpha, p.beta};
-  } else if constexpr (kIsOneOf<Functor, ConvScale, ConvInvscale, ConvScaleAdd, ConvScaleRelu>) {
-    return {p.alpha, p.beta, p.gamma};
-  } else if constexpr (kIsOneOf<Functor, Clamp, AddClamp>) {
-    return {p.floor, p.ceil};
-  } else if constexpr (kIsOneOf<Functor, BiasNormalizeInInferClamp>) {
-    return {p.floor, p.ceil, p.epsilon};
-  } else if constexpr (kIsOneOf<Functor, ScaleScalePass, ScaleScaleRelu>) {
-    return {Scale{p.alpha}, Scale{p.beta}, {}};
-  } else if constexpr (kIsOneOf<Functor, DynamicUnaryOp>) {
-    return make_activation(p);
-  } else {
-    static_assert(std::is_empty_v<Functor>, "ckb does not know this functor's parameters");
-    return {};
+Functor make_functor(const OperandView& operand) = delete;
+
+#define CKB_ROW(name, number, auxiliaries, positive, rounds, formula, Functor, ...) \
+  template <>                                                                       \
+  inline element_wise::Functor make_functor(const OperandView& operand) {           \
+    using namespace element_wise;                                                   \
+    [[maybe_unused]] const Parameters& p = operand.parameters;                      \
+    return {__VA_ARGS__};                                                           \
   }
-}
+CKB_FUSED_OPERATIONS(CKB_ROW)
+#undef CKB_ROW
 
 }  // namespace ckb::detail

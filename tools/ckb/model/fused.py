@@ -1,0 +1,203 @@
+"""The fused operations. Each is one row, from which Python and ckb/elementwise.hpp both follow."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, Self, TypeVar
+
+from ckb.diagnostics import CkbError
+from ckb.model.base import Choice
+from ckb.model.choices import TensorLayout
+
+L = TypeVar("L", bound=TensorLayout)
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """All that ckb knows of a fused operation."""
+
+    name: str
+    number: int
+    """Its value as a `ckb::Elementwise`, which compiled programs hold."""
+    functor: str
+    """Its type, in `ck::tensor_operation::element_wise`."""
+    formula: str
+    """C++ in double precision, of the value `x`, its auxiliaries `d[i]` and the Parameters `p`."""
+    arguments: str = ""
+    """Those of the functor's constructor, of `p`."""
+    auxiliaries: Sequence[Literal["tensor", "bias"]] = ()
+    """What it reads besides. A tensor usually has the layout of the one that it is fused with."""
+    overloads: Sequence[str] = ()
+    """The types of the value and the auxiliaries, then of the result. Empty: any types."""
+    combines: tuple[str, ...] = ()
+    """If the functor is an alias of a UnaryCombinedOp, that one's parts."""
+    aliases: Sequence[str] = ()
+    positive: int | None = None
+    """The auxiliary tensor to which a test must give positive values."""
+    rounds: bool = False
+    """Whether a test must allow for rounding, even on whole numbers."""
+
+
+def _uniform(arguments: int, types: str = "fp32 fp16 bf16 int8") -> list[str]:
+    return [f"{' '.join([each] * arguments)} -> {each}" for each in types.split()]
+
+
+_FACTORS = "p.alpha, p.beta, p.gamma"
+_DEFINED: dict[str, "Elementwise"] = {}
+
+
+# Three overloads of CK's are left out as wrong: bilinear from fp32 to bf16 stores an integer in the
+# place of the bits, and the two clamps of int32 wrap to int8 before they clamp.
+class Elementwise(Choice):
+    """An elementwise operation that is fused into the reading or writing of a tensor."""
+
+    PASS_THROUGH = Fusion("pass_through", 0, "PassThrough", "x")
+    SCALE = Fusion("scale", 1, "Scale", "p.alpha * x", "p.alpha")
+    CLAMP = Fusion(
+        "clamp",
+        4,
+        "Clamp",
+        "clamp(x, p.floor, p.ceil)",
+        "p.floor, p.ceil",
+        overloads=[*_uniform(1), "fp32 -> fp16", "fp32 -> bf16"],
+    )
+    BILINEAR = Fusion(
+        "bilinear",
+        3,
+        "Bilinear",
+        "p.alpha * x + p.beta * d[0]",
+        "p.alpha, p.beta",
+        auxiliaries=["tensor"],
+        overloads=[*_uniform(2), "fp32 fp16 -> fp16", "int32 int8 -> int8"],
+    )
+    ADD_CLAMP = Fusion(
+        "add_clamp",
+        5,
+        "AddClamp",
+        "clamp(x + d[0], p.floor, p.ceil)",
+        "p.floor, p.ceil",
+        auxiliaries=["tensor"],
+        overloads=[*_uniform(2), "fp32 fp16 -> fp16", "fp32 fp16 -> fp32", "fp32 bf16 -> bf16"],
+        aliases=["bias_clamp"],
+    )
+    BIAS_BNORM_CLAMP = Fusion(
+        "bias_bnorm_clamp",
+        6,
+        "BiasNormalizeInInferClamp",
+        "clamp((x + d[0] - d[1]) / std::sqrt(d[2] + p.epsilon) * d[3] + d[4], p.floor, p.ceil)",
+        "p.floor, p.ceil, p.epsilon",
+        auxiliaries=["tensor"] * 5,
+        overloads=_uniform(6),
+        positive=2,
+        rounds=True,
+    )
+    SCALE_ADD = Fusion("scale_add", 2, "ScaleAdd", "p.alpha * x + d[0]", "p.alpha", ["tensor"])
+    SCALEADD_SCALEADD_RELU = Fusion(
+        "scaleadd_scaleadd_relu",
+        7,
+        "ScaleAddScaleAddRelu",
+        "relu(p.alpha * x + p.beta * d[0] + d[1])",
+        "p.alpha, p.beta",
+        auxiliaries=["tensor", "bias"],
+        overloads=[*_uniform(3, "fp32 fp16 bf16"), "int8 fp32 fp32 -> int8"],
+    )
+    CONV_SCALE = Fusion(
+        "conv_scale",
+        8,
+        "ConvScale",
+        "x * p.alpha * p.beta * p.gamma",
+        _FACTORS,
+        overloads=["fp32 -> fp8"],
+    )
+    CONV_INVSCALE = Fusion(
+        "conv_invscale",
+        9,
+        "ConvInvscale",
+        "x / p.alpha / p.beta / p.gamma",
+        _FACTORS,
+        overloads=["fp32 -> fp8"],
+    )
+    CONV_SCALE_ADD = Fusion(
+        "conv_scale_add",
+        10,
+        "ConvScaleAdd",
+        "(x * p.alpha * p.beta + d[0]) * p.gamma",
+        _FACTORS,
+        auxiliaries=["tensor"],
+        overloads=["fp32 fp32 -> fp8"],
+    )
+    CONV_SCALE_RELU = Fusion(
+        "conv_scale_relu",
+        11,
+        "ConvScaleRelu",
+        "relu(x * p.alpha * p.beta) * p.gamma",
+        _FACTORS,
+        overloads=["fp32 -> fp8"],
+    )
+    SCALE_SCALE_PASS = Fusion(
+        "scale_scale_pass",
+        12,
+        "ScaleScalePass",
+        "x * p.alpha * p.beta",
+        "Scale{p.alpha}, Scale{p.beta}, {}",
+        overloads=_uniform(1),
+        combines=("Scale", "Scale", "PassThrough"),
+        aliases=["comb_conv_scale"],
+    )
+    SCALE_SCALE_RELU = Fusion(
+        "scale_scale_relu",
+        13,
+        "ScaleScaleRelu",
+        "relu(x * p.alpha * p.beta)",
+        "Scale{p.alpha}, Scale{p.beta}, {}",
+        overloads=_uniform(1),
+        combines=("Scale", "Scale", "Relu"),
+        aliases=["comb_conv_scale_relu"],
+    )
+    DYNAMIC_UNARY_OP = Fusion(
+        "dynamic_unary_op",
+        14,
+        "DynamicUnaryOp",
+        "activate(p, x)",
+        "make_activation(p)",
+        overloads=_uniform(1),
+    )
+
+    fusion: Fusion
+
+    def __new__(cls, row: object) -> Self:
+        """A member from its row. Once the class stands, a call looks a name up instead."""
+        assert isinstance(row, Fusion)
+        member = str.__new__(cls, row.name)
+        member._name_, member._value_, member.fusion = row.name.upper(), row.name, row
+        return member
+
+    @classmethod
+    def define(cls, row: Fusion) -> "Elementwise":
+        """One more, which this process then knows by name, as it does the members."""
+        for spelling in (row.name, row.functor, *row.aliases):
+            if (other := cls._missing_(spelling)) and other.fusion != row:
+                raise CkbError(f"{spelling!r} already stands for the fused operation {other}.")
+        for other in cls.known():
+            if other.fusion.number == row.number and other.fusion != row:
+                raise CkbError(f"{row.number} already stands for the fused operation {other}.")
+        make = vars(cls)["__new_member__"]  # Where Enum keeps the __new__ above.
+        return cls._missing_(row.name) or _DEFINED.setdefault(row.name, make(cls, row))
+
+    @classmethod
+    def known(cls) -> list["Elementwise"]:
+        """The members, then those that were defined."""
+        return [*cls, *_DEFINED.values()]
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Elementwise | None":
+        def spellings(row: Fusion) -> Iterator[str]:
+            return map(cls._fold, (row.name, row.functor, *row.aliases))
+
+        if not isinstance(value, str):
+            return None
+        wanted = cls._fold(value)
+        return next((each for each in cls.known() if wanted in spellings(each.fusion)), None)
+
+    def auxiliary_layouts(self, own: L) -> tuple[L, ...]:
+        """The usual layouts of the further tensors that this reads, beside one of layout `own`."""
+        return tuple(own.bias if each == "bias" else own for each in self.fusion.auxiliaries)
