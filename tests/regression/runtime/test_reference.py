@@ -80,7 +80,7 @@ def both_results(probe, direction, problem, operands, data_type, seed):
     words = [direction, dim]
     for role, operand in operands.items():
         words += [spell(operand.layout, role, dim), data_type, operand.op, len(operand.auxiliaries)]
-        words += [spell(layout, role, dim) for layout in operand.auxiliaries]
+        words += [f"{spell(layout, role, dim)} {data_type}" for layout in operand.auxiliaries]
     words += [*np.hstack(astuple(problem)), seed]
     print(*words, file=probe.stdin, flush=True)
 

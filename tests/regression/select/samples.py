@@ -95,7 +95,7 @@ def _suited(rng, shape, instance):
 
 def _odd_factor(algorithm):
     """Some tiles load B in vectors of 5 or 7, which divide none of the usual channel counts."""
-    if algorithm.kind == "dl":
+    if algorithm.kind in ("dl", "tile", "reference"):
         return 1
     width = algorithm.transfer.b.lds_transfer.src_scalar_per_vector
     return width // (width & -width)

@@ -33,7 +33,7 @@ from ckb.model.base import Count
 from ckb.operators.convolution import columns as c
 from ckb.operators.convolution import support, takes
 from ckb.operators.convolution.signature import Convolution
-from ckb.operators.convolution.support import gemms, pieces
+from ckb.operators.convolution.support import filters, gemms, pieces
 
 
 class WmmaGemm(Model):
@@ -256,7 +256,7 @@ BACKWARD_DATA = Kind(
         *_RULES,
     ),
     arch_rules=(_arch,),
-    checks=(*support.PLAIN_OP, support.ONE_GEMM, support.ONE_PIECE),
+    checks=(*support.PLAIN_OP, filters.fused_at_every_pixel, support.ONE_GEMM, support.ONE_PIECE),
 )
 
 BACKWARD_WEIGHT = Kind(

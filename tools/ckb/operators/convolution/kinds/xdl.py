@@ -193,6 +193,7 @@ BACKWARD_DATA = Kind(
     arch_rules=(_DATA_GEMM.check_on,),
     checks=(
         *support.CK_OP,
+        filters.fused_at_every_pixel,
         vectors.along_channels_or_m,
         vectors.transposing_kernels,
         gemms.gridwise(pieces.by_batch),

@@ -1,7 +1,7 @@
 """What specializations and merged groups ask of the filter and the channels."""
 
 from collections.abc import Iterator
-from math import prod
+from math import gcd, prod
 
 from ckb.kinds.demands import Case, Demand, Refusal, demand, multiple
 from ckb.model import Direction, Specialization
@@ -40,6 +40,22 @@ def merged_groups(case: Case) -> Iterator[Demand]:
         yield demand(_mergeable, merged)
         if case.direction is Direction.BACKWARD_WEIGHT:
             yield demand(_in_one_tile, merged, tile.m, tile.n)
+
+
+def fused_at_every_pixel(case: Case) -> Iterator[Demand]:
+    """Backward data only clears the pixels that no tap meets, whatever its auxiliaries hold."""
+    if case.instance.signature.gemm.e.auxiliary_types:
+        yield demand(_skips_no_pixel)
+
+
+def _skips_no_pixel(shape: Shape) -> Iterator[Refusal]:
+    axes = zip(shape.filter, shape.strides, shape.dilations, strict=True)
+    if any(taps < stride or gcd(stride, dilation) > 1 for taps, stride, dilation in axes):
+        yield Refusal(
+            "filter",
+            f"The strides are {by(shape.strides)}, and CK would leave the fused operation out "
+            "where they skip pixels.",
+        )
 
 
 def _one_pixel(shape: Shape) -> Iterator[Refusal]:

@@ -1,0 +1,44 @@
+// For each line that holds a kind, a tiling, a signature and a problem, prints why the runtime
+// refuses it, or an empty line. The op takes anything, so only ckb's own limits speak.
+#include "ckb/index.hpp"
+#include "ckb/operation.hpp"
+#include "reading.hpp"
+
+namespace {
+
+struct Willing : ckb::Operation {
+  std::string type_string() const override { return "Willing"; }
+  bool supports(const ckb::Convolution&) const override { return true; }
+  void run(const ckb::Convolution&) const override {}
+};
+
+void* create() { return static_cast<ckb::Operation*>(new Willing); }
+ckb::Operation* bind(void* op) { return static_cast<ckb::Operation*>(op); }
+
+std::string refusal() {
+  const auto kind = read<std::string>();
+  const bool native = read<bool>();
+  const auto number = read<int>;
+  const ckb::Tiling tiling{number(), number(), number(), number(),
+                           number(), number(), number(), read<bool>()};
+  const ckb::Signature signature = read_signature();
+  const ckb::index::Record record{.name = "it",
+                                  .kind = kind.c_str(),
+                                  .signature = &signature,
+                                  .archs = "gfx942",
+                                  .create = create,
+                                  .bind = native ? nullptr : bind,
+                                  .tiling = tiling};
+  try {
+    ckb::Instance(record).workspace_size({read_problem(signature.spatial_dim)});
+    return "";
+  } catch (const ckb::Unsupported& error) {
+    return error.what();
+  }
+}
+
+}  // namespace
+
+int main() {
+  while (!(std::cin >> std::ws).eof()) std::cout << refusal() << '\n';
+}
