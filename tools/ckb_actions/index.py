@@ -15,9 +15,12 @@ def index_source(plans: Iterable[Plan], shard: str | None = None) -> str:
     """One record for each usable instance and FP8 format, with all the archs that have it."""
     by_symbol: dict[str, dict[str, Any]] = {}
     for plan in plans:
+        wins = _wins(plan)
         for entry in plan["instances"]:
             if entry["usable"] and shard in (None, entry["shard"]):
-                record = by_symbol.setdefault(entry["linkage"]["create"], {**entry, "archs": []})
+                new = {**entry, "archs": [], "wins": []}
+                record = by_symbol.setdefault(entry["linkage"]["create"], new)
+                record["wins"] += (f"{len(record['archs'])}, {x}" for x in wins[entry["name"]])
                 record["archs"].append(plan["arch"])
     records = sorted(by_symbol.values(), key=lambda each: (each["name"], each["linkage"]["create"]))
 
@@ -27,6 +30,20 @@ def index_source(plans: Iterable[Plan], shard: str | None = None) -> str:
             factories[slot["function"]].append((slot["position"], number, slot["condition"]))
     signatures = {each["signature"]: each["linkage"]["signature"] for each in records}
     return render("index.cpp", records=records, signatures=signatures, factories=factories)
+
+
+def _wins(plan: Plan) -> defaultdict[str, list[str]]:
+    """For each instance, the fields after `arch` of each of its `index::Win`s."""
+    wins = defaultdict(list)
+    for row in plan.get("ranking", []):
+        sizes = (
+            f"{row['groups']}, {row['batch']}, {row['input_channels']}, {row['output_channels']}"
+        )
+        lists = row["image"], row["filter"], row["strides"], row["dilations"], row["pads"]
+        axes = ", ".join(f"{{{', '.join(map(str, axis))}}}" for axis in zip(*lists, strict=True))
+        for place, pick in enumerate(row["best"]):
+            wins[pick["instance"]].append(f"{place}, {pick['split_k']}, {sizes}, {{{axes}}}")
+    return wins
 
 
 def main() -> None:

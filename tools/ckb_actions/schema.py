@@ -114,12 +114,36 @@ class Header(TypedDict):
     drop_in: bool
 
 
+class Pick(TypedDict):
+    """An instance in a ranking."""
+
+    instance: str
+    split_k: Count
+
+
+class Ranked(TypedDict):
+    """A problem, and the usable instances that are fastest on it, best first."""
+
+    signature: str
+    groups: Count
+    batch: Count
+    input_channels: Count
+    output_channels: Count
+    image: list[Count]
+    filter: list[Count]
+    strides: list[Count]
+    dilations: list[Count]
+    pads: list[Count]
+    best: list[Pick]
+
+
 class Plan(Header):
     """plan.json: what the generator tells the actions about one arch."""
 
     arch: str
     instances: list[Planned]
     skipped: list[Entry]
+    ranking: NotRequired[list[Ranked]]
 
 
 class Ck(TypedDict):

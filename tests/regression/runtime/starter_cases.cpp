@@ -72,5 +72,5 @@ CASE(the_manuals_examples_run) {
   CHECK(hipMalloc(&data, 1 << 24) == hipSuccess && hipMemset(data, 0, 1 << 24) == hipSuccess);
   CHECK(convolve(data, data, data));
   pose_as("gfx1030");
-  CHECK(!convolve(data, data, data));
+  CHECK(throws<ckb::Unsupported>("no instance for gfx1030", [&] { convolve(data, data, data); }));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,21 @@ namespace ckb {
 class Operation;
 
 namespace index {
+
+/// An instance's entry in the ranking of one problem.
+struct Win {
+  struct Axis {
+    std::int32_t image = 1, filter = 1, stride = 1, dilation = 1, pad = 0;
+  };
+
+  /// Which of the record's archs the ranking is for.
+  std::int16_t arch;
+  /// 0 for the fastest.
+  std::int16_t place;
+  std::int32_t split_k;
+  std::int32_t groups, batch, input_channels, output_channels;
+  Axis axes[kMaxSpatialDim];
+};
 
 struct Record {
   const char* name;
@@ -30,6 +46,7 @@ struct Record {
   /// Returns a new Operation that owns what `create` returned.
   Operation* (*bind)(void*);
   Tiling tiling = {};
+  std::span<const Win> wins = {};
 };
 
 enum class Condition { always, only_gfx950, except_gfx950 };

@@ -63,4 +63,26 @@ std::vector<Instance> find(const Signature& signature);
 /// other archs, and Error if not at all.
 Instance find(std::string_view name);
 
+/// Why an instance was chosen, from the best reason to the weakest.
+enum class Basis {
+  ranked,   // The package's ranking has it for this problem.
+  similar,  // The ranking has it for other problems, of which the most similar count most.
+  tiling,   // The ranking does not have it, so its speed is a guess from its tiling.
+};
+
+struct Choice {
+  Instance instance;
+  /// For Arguments::split_k. The instance supports it.
+  int split_k;
+  Basis basis;
+};
+
+/// The instance that is likely to be the fastest of those in find(signature) that support the
+/// arguments, whatever their split_k. Throws Unsupported if there is none. It reads all the
+/// ranking's entries for the signature, so keep the answer.
+Choice best(const Signature& signature, const Arguments& arguments);
+
+/// All that support them, from the best on.
+std::vector<Choice> choices(const Signature& signature, const Arguments& arguments);
+
 }  // namespace ckb

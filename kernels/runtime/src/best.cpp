@@ -1,0 +1,85 @@
+// Chooses among the instances that support a problem.
+#include <hip/hip_runtime_api.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "ckb/detail/hip_check.hpp"
+#include "ckb/index.hpp"
+#include "ckb/library.hpp"
+#include "estimate.hpp"
+#include "ranking.hpp"
+
+namespace ckb {
+namespace {
+
+int count_compute_units() {
+  int device = 0, count = 0;
+  detail::hip_check(hipGetDevice(&device), "finding the device");
+  detail::hip_check(hipDeviceGetAttribute(&count, hipDeviceAttributeMultiprocessorCount, device),
+                    "counting the compute units");
+  return count;
+}
+
+struct Candidate {
+  Choice choice;
+  /// Among those with the same basis, the lowest comes first.
+  double order;
+};
+
+/// All with the signature, best first, whether or not they support the problem.
+std::vector<Candidate> candidates(const Signature& signature, const Arguments& arguments) {
+  const Convolution conv = resolve(signature, arguments);
+  const Gemm gemm = gemm_of(signature.direction, conv);
+  const std::string device = device_arch();
+  const int units = count_compute_units();
+  std::vector<Candidate> found;
+  for (const index::Record& record : index::records()) {
+    const Instance instance(record);
+    if (instance.signature() != signature || !instance.runs_on(device)) continue;
+    const auto [nearest, exact, votes] = standing_of(record, conv, device);
+    if (exact) {
+      found.push_back({{instance, nearest->split_k, Basis::ranked}, 1.0 * nearest->place});
+    } else if (nearest != nullptr) {
+      found.push_back({{instance, nearest->split_k, Basis::similar}, -votes});
+    } else {
+      const int split_k = likely_split_k(instance, gemm, units);
+      found.push_back(
+          {{instance, split_k, Basis::tiling}, likely_time(instance, gemm, split_k, units)});
+    }
+  }
+  std::ranges::stable_sort(
+      found, {}, [](const Candidate& each) { return std::pair(each.choice.basis, each.order); });
+  return found;
+}
+
+std::vector<Choice> choose(const Signature& signature, Arguments arguments, std::size_t most) {
+  arguments.split_k = 1;
+  std::vector<Choice> chosen;
+  for (auto [choice, order] : candidates(signature, arguments)) {
+    if (chosen.size() == most) break;
+    arguments.split_k = choice.split_k;
+    while (arguments.split_k > 0 && !choice.instance.supports(arguments)) arguments.split_k /= 2;
+    if (arguments.split_k > 0) chosen.push_back({choice.instance, arguments.split_k, choice.basis});
+  }
+  return chosen;
+}
+
+}  // namespace
+
+std::vector<Choice> choices(const Signature& signature, const Arguments& arguments) {
+  return choose(signature, arguments, index::records().size());
+}
+
+Choice best(const Signature& signature, const Arguments& arguments) {
+  const std::vector<Choice> chosen = choose(signature, arguments, 1);
+  if (!chosen.empty()) return chosen.front();
+  const std::size_t count = find(signature).size();
+  const std::string those = " for " + device_arch() + " and " + to_string(signature);
+  if (count == 0) throw Unsupported("the package has no instance" + those);
+  throw Unsupported("the package has " + std::to_string(count) +
+                    (count == 1 ? " instance" : " instances") + those + ", but none supports " +
+                    to_string(arguments.problem));
+}
+
+}  // namespace ckb
