@@ -40,7 +40,8 @@ double work(const Instance& instance, const Problem& problem) {
 
 class Cutter {
  public:
-  Cutter(const Instance& instance, Problem& problem) : instance_(instance), problem_(problem) {}
+  Cutter(const Instance& instance, Problem& problem, int split_k)
+      : instance_(instance), problem_(problem), split_k_(split_k) {}
 
   /// Makes one size smaller. A batch and groups of 2 still show their strides.
   bool cut_once() {
@@ -59,7 +60,7 @@ class Cutter {
     const int64_t before = size, most = std::min(before / 2, before - least) / step;
     for (int64_t steps = most; steps > std::max<int64_t>(most - kAttempts, 0); --steps) {
       size = before - steps * step;
-      if (instance_.supports({problem_})) return true;
+      if (instance_.supports({.problem = problem_, .split_k = split_k_})) return true;
     }
     size = before;
     return false;
@@ -80,12 +81,13 @@ class Cutter {
 
   const Instance& instance_;
   Problem& problem_;
+  const int split_k_;
 };
 
 }  // namespace
 
-Problem cut(const Instance& instance, Problem problem) {
-  for (Cutter cutter(instance, problem); cutter.cut_once();) {
+Problem cut(const Instance& instance, Problem problem, int split_k) {
+  for (Cutter cutter(instance, problem, split_k); cutter.cut_once();) {
   }
   return problem;
 }

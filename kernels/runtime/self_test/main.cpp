@@ -19,7 +19,7 @@ namespace {
 using namespace ckb;
 using namespace ckb::self_test;
 
-constexpr const char* kUsage = R"(Usage: ckb-self-test [OPTION]... [INSTANCE]...
+constexpr const char* kUsage = R"(Usage: ckb-self-test [OPTION]... [INSTANCE[+SPLIT_K]]...
 Validates the named instances, or all that suit the GPU, against a reference on the CPU.
 
   --problems FILE  run these in place of each instance's own. A line is like
@@ -29,6 +29,9 @@ Validates the named instances, or all that suit the GPU, against a reference on 
   --seed N         draw other problems and other data
   --announce       name each run before it starts, in case it ends the process
   --time           also time each problem that passes, unless the GPU is emulated
+  --warm-up N      the runs before those that are timed (5)
+  --repeats N      the runs of whose times it takes the median (20)
+  --device         print the GPU, then --list's line for each instance that suits it
   --list           print each instance's name, archs and type string; needs no GPU
   --describe       print all that is known of each instance; needs no GPU
   --help           print this text
@@ -38,13 +41,37 @@ Exit status: 0 all passed, 1 some did not, 2 bad usage, 77 no GPU that the insta
 
 enum ExitStatus { kSuccess = 0, kFailure = 1, kBadUsage = 2, kNoSuitableGpu = 77 };
 
-constexpr std::uint32_t kMostRandomProblems = 100000;
+constexpr std::uint32_t kMostRuns = 100000;
+
+std::uint32_t number(const std::string& option, std::string_view text, std::uint32_t least,
+                     std::uint32_t most) {
+  std::uint32_t value = 0;
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || stop != text.end() || value < least || value > most) {
+    throw Error(option + " takes a whole number from " + std::to_string(least) + " to " +
+                std::to_string(most));
+  }
+  return value;
+}
+
+Subject subject_named(std::string_view text) {
+  const std::size_t plus = text.find('+');
+  Subject subject{find(text.substr(0, plus))};
+  if (plus != text.npos) {
+    subject.split_k = number("+SPLIT_K", text.substr(plus + 1), 1, std::numeric_limits<int>::max());
+  }
+  return subject;
+}
+
+std::string describe_device() { return device_arch() + (is_emulated() ? " (emulated)" : ""); }
 
 int test(const std::vector<std::string>& names, const Options& options) {
-  std::vector<Instance> chosen;
-  if (names.empty()) chosen = instances();
-  for (const std::string& name : names) chosen.push_back(find(name));
-  const std::string device = device_arch() + (is_emulated() ? " (emulated)" : "");
+  std::vector<Subject> chosen;
+  for (const std::string& name : names) chosen.push_back(subject_named(name));
+  if (names.empty()) {
+    for (const Instance& instance : instances()) chosen.push_back({instance});
+  }
+  const std::string device = describe_device();
   if (chosen.empty()) {
     throw Unsupported("the package has no kernel for this GPU, which is " + device +
                       ". --list shows the archs that it has.");
@@ -57,7 +84,7 @@ int test(const std::vector<std::string>& names, const Options& options) {
   if (std::getenv("CK_LOGGING") == nullptr) std::cout.rdbuf(nullptr);
   Tester tester(options, out);
   std::size_t passed = 0;
-  for (const Instance& instance : chosen) passed += tester.passes(instance);
+  for (const Subject& subject : chosen) passed += tester.passes(subject);
   out << passed << " of " << chosen.size() << " instances passed on " << device << std::endl;
   return passed == chosen.size() ? kSuccess : kFailure;
 }
@@ -83,20 +110,14 @@ void print_line(const Instance& instance) {
   std::cout << '\t' << instance.type_string() << '\n';
 }
 
-std::uint32_t number(const std::string& option, std::string_view text, std::uint32_t most) {
-  std::uint32_t value = 0;
-  const auto [stop, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || stop != text.end() || value > most) {
-    throw Error(option + " takes a whole number from 0 to " + std::to_string(most));
-  }
-  return value;
-}
-
 int run(int argc, char** argv) {
-  int timed = 0, announce = 0, cut = 0, list = 0, describe = 0, help = 0;
+  int timed = 0, announce = 0, cut = 0, device = 0, list = 0, describe = 0, help = 0;
   const option known[] = {{"problems", required_argument, nullptr, 'p'},
                           {"random", required_argument, nullptr, 'r'},
                           {"seed", required_argument, nullptr, 's'},
+                          {"warm-up", required_argument, nullptr, 'w'},
+                          {"repeats", required_argument, nullptr, 'n'},
+                          {"device", no_argument, &device, 1},
                           {"cut", no_argument, &cut, 1},
                           {"announce", no_argument, &announce, 1},
                           {"time", no_argument, &timed, 1},
@@ -109,9 +130,13 @@ int run(int argc, char** argv) {
     if (found == 'p') {
       for (const Problem& problem : read_problems(optarg)) options.problems.push_back(problem);
     } else if (found == 'r') {
-      options.random_problems = static_cast<int>(number("--random", optarg, kMostRandomProblems));
+      options.random_problems = static_cast<int>(number("--random", optarg, 0, kMostRuns));
     } else if (found == 's') {
-      options.seed = number("--seed", optarg, std::numeric_limits<std::uint32_t>::max());
+      options.seed = number("--seed", optarg, 0, std::numeric_limits<std::uint32_t>::max());
+    } else if (found == 'w') {
+      options.warm_up = static_cast<int>(number("--warm-up", optarg, 0, kMostRuns));
+    } else if (found == 'n') {
+      options.repeats = static_cast<int>(number("--repeats", optarg, 1, kMostRuns));
     } else if (found != 0) {
       std::cerr << kUsage;
       return kBadUsage;
@@ -119,6 +144,11 @@ int run(int argc, char** argv) {
   }
   if (help) {
     std::cout << kUsage;
+    return kSuccess;
+  }
+  if (device) {
+    std::cout << describe_device() << '\n';
+    for (const Instance& instance : instances()) print_line(instance);
     return kSuccess;
   }
   options.timed = timed;

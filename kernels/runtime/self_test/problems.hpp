@@ -17,6 +17,6 @@ std::vector<Problem> random_problems(const Instance& instance, int count, std::u
 
 /// A problem with the same window that the instance supports as well, and that an emulator runs in
 /// about a second. It has a smaller batch, then fewer groups, a smaller image, and fewer channels.
-Problem cut(const Instance& instance, Problem problem);
+Problem cut(const Instance& instance, Problem problem, int split_k);
 
 }  // namespace ckb::self_test

@@ -107,7 +107,7 @@ std::vector<Problem> random_problems(const Instance& instance, int count, std::u
   for (int attempt = 0; attempt < kAttempts && std::ssize(problems) < count; ++attempt) {
     const Problem problem = drawer.problem(drawer.concessions(attempt));
     if (!instance.supports({problem})) continue;
-    problems.push_back(cut(instance, problem));
+    problems.push_back(cut(instance, problem, 1));
     attempt = -1;
   }
   return problems;

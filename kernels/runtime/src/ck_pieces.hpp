@@ -14,8 +14,7 @@ inline constexpr double kTwoGib = 0x1p31;
 bool is_channels_first(const Operand& operand);
 
 /// The convolution of each GEMM that one of CK's ops launches. It has the strides of the whole,
-/// after any transposes. support/pieces.py says the same for `ckb select`, as test_limits.py
-/// checks.
+/// after any transposes. support/pieces.py says the same for `ckb select`.
 std::vector<Convolution> pieces(const index::Record& record, const Convolution& conv);
 
 /// The bytes from the first to the last element that some groups have in one of a view's tensors.

@@ -1,5 +1,6 @@
 #include <hip/hip_runtime_api.h>
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -43,17 +44,20 @@ Event record_event() {
   return event;
 }
 
-double mean_milliseconds(const Instance& instance, const Arguments& arguments, int runs) {
-  const Event start = record_event();
-  for (int i = 0; i < runs; ++i) instance.run(arguments);
-  const Event stop = record_event();
+double milliseconds_between(const Event& start, const Event& stop) {
   float milliseconds = 0;
   hip_check(hipEventSynchronize(stop.get()), "waiting for the timed runs");
   hip_check(hipEventElapsedTime(&milliseconds, start.get(), stop.get()), "reading the time");
-  return static_cast<double>(milliseconds) / runs;
+  return milliseconds;
 }
 
-RunResult run_or_throw(const Instance& instance, const Scenario& scenario, int timed_runs) {
+double mean_milliseconds(const Instance& instance, const Arguments& arguments, int runs) {
+  const Event start = record_event();
+  for (int i = 0; i < runs; ++i) instance.run(arguments);
+  return milliseconds_between(start, record_event()) / runs;
+}
+
+Arguments upload(const Instance& instance, const Scenario& scenario, DeviceMemory& memory) {
   const Signature& signature = instance.signature();
   if (scenario.signature != signature ||
       (signature.uses_fp8() && scenario.fp8_format != instance.fp8_format())) {
@@ -63,7 +67,6 @@ RunResult run_or_throw(const Instance& instance, const Scenario& scenario, int t
   const std::size_t workspace_size =
       instance.workspace_size({.problem = scenario.problem, .split_k = scenario.split_k});
 
-  DeviceMemory memory;
   Arguments arguments =
       place_scenario(scenario, [&](const HostTensor& tensor) { return memory.upload(tensor); });
   if (workspace_size > 0) {
@@ -71,6 +74,13 @@ RunResult run_or_throw(const Instance& instance, const Scenario& scenario, int t
     // These bytes are NaN as floats, which exposes a kernel that relies on a clean workspace.
     hip_check(hipMemset(arguments.workspace, 0xFF, workspace_size), "filling the workspace");
   }
+  return arguments;
+}
+
+RunResult run_or_throw(const Instance& instance, const Scenario& scenario, int timed_runs) {
+  const Signature& signature = instance.signature();
+  DeviceMemory memory;
+  const Arguments arguments = upload(instance, scenario, memory);
   instance.run(arguments);
   hip_check(hipDeviceSynchronize(), "running the kernels");
 
@@ -93,6 +103,25 @@ RunResult run(const Instance& instance, const Scenario& scenario, int timed_runs
   } catch (const Error& error) {
     return {RunResult::Status::failed, error.what()};
   }
+}
+
+double median_milliseconds(const Instance& instance, const Scenario& scenario, int warm_up,
+                           int repeats) {
+  if (repeats < 1) throw Error("repeats is " + std::to_string(repeats) + ", but must be 1 or more");
+  DeviceMemory memory;
+  const Arguments arguments = upload(instance, scenario, memory);
+  for (int i = 0; i < warm_up; ++i) instance.run(arguments);
+  // Nothing waits until all are enqueued, so the host prepares each run during the one before.
+  std::vector<Event> events;
+  events.push_back(record_event());
+  for (int i = 0; i < repeats; ++i) {
+    instance.run(arguments);
+    events.push_back(record_event());
+  }
+  std::vector<double> times;
+  for (int i = 0; i < repeats; ++i) times.push_back(milliseconds_between(events[i], events[i + 1]));
+  std::ranges::sort(times);
+  return (times[(repeats - 1) / 2] + times[repeats / 2]) / 2;
 }
 
 }  // namespace ckb::testing

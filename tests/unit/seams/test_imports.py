@@ -30,13 +30,22 @@ STAGES = [
     "project",
     "emulator",
     "verify",
+    "tuner",
     "selection",
     "pipeline",
     "cli",
     "__main__",
 ]
 # The rest serve any operator.
-KNOW_CONVOLUTIONS = ("operators", "catalog/notation.py", "problems", "tuning", "verify", "cli")
+KNOW_CONVOLUTIONS = (
+    "operators",
+    "catalog/notation.py",
+    "problems",
+    "tuning",
+    "verify",
+    "tuner",
+    "cli",
+)
 
 
 def imports(file):

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import os
 from collections.abc import Iterable
 from importlib import resources
 
@@ -9,6 +10,7 @@ import jinja2
 
 from ckb.manifest import Manifest
 from ckb.report.matrix import make_matrix
+from ckb.report.timings import read_plot
 
 DEFAULT_TITLE = "Convolution kernels"
 
@@ -24,14 +26,19 @@ _SCRIPTS = (
 )
 
 
-def render_report(manifests: Iterable[Manifest], title: str = DEFAULT_TITLE) -> str:
-    """The HTML. It loads nothing, and depends only on the manifests and the title."""
+def render_report(
+    manifests: Iterable[Manifest],
+    title: str = DEFAULT_TITLE,
+    tuning: Iterable[str | os.PathLike[str]] = (),
+) -> str:
+    """The HTML, with a plot of each file of `ckb tune`. It loads nothing."""
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["sha256"] = _sha256
     page = environment.from_string(_text("page.html.j2")).render(
         title=title,
         matrix=make_matrix(manifests),
+        plots=list(map(read_plot, tuning)),
         style=_text("page.css"),
         script="\n".join(map(_text, _SCRIPTS)),
     )

@@ -33,6 +33,8 @@ class Package:
     name: str
     self_test: Path
     entries: tuple[Entry, ...]
+    checksum: str = ""
+    """That of its library."""
 
 
 @contextmanager
@@ -69,8 +71,8 @@ def _checked(folder: Path, manifest: Manifest, path: Path) -> Package:
     usable = (each for each in manifest["instances"] if each["usable"])
     entries = tuple(Entry(x["name"], x["arch"], x.get("signature", "")) for x in usable)
     if not entries:
-        raise CkbError(f"{path} has no usable instance, so there is nothing to verify.")
-    return Package(str(path), (folder / _SELF_TEST).absolute(), entries)
+        raise CkbError(f"{path} has no usable instance, so there is nothing to run.")
+    return Package(str(path), (folder / _SELF_TEST).absolute(), entries, checksums[_LIBRARY])
 
 
 def _fault(file: Path, checksum: str | None) -> str:

@@ -84,6 +84,11 @@ struct RunResult {
 /// Then times it over `timed_runs` more.
 RunResult run(const Instance& instance, const Scenario& scenario, int timed_runs = 0);
 
+/// The median of the milliseconds that `repeats` runs take, one straight after the other, once
+/// `warm_up` more have run. Throws as Instance::run does.
+double median_milliseconds(const Instance& instance, const Scenario& scenario, int warm_up,
+                           int repeats);
+
 /// The result that the reference computes, on the CPU.
 HostTensor reference(const Scenario& scenario);
 

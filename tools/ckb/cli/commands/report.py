@@ -30,9 +30,19 @@ _MARKS = (
     help="The page to write, or - for standard output.",
 )
 @force_option
+@click.option(
+    "--tuning", type=PATH, multiple=True, metavar="FILE", help="Plot the times of `ckb tune`."
+)
 @click.option("--title", default=DEFAULT_TITLE, show_default=True, help="The page's heading.")
 @click.option("--quiet", "-q", is_flag=True, help="Print only errors.")
-def report(manifests: tuple[Path, ...], out: str, force: bool, title: str, quiet: bool) -> None:
+def report(
+    manifests: tuple[Path, ...],
+    out: str,
+    force: bool,
+    tuning: tuple[Path, ...],
+    title: str,
+    quiet: bool,
+) -> None:
     """Write one self-contained HTML page about builds.
 
     Each MANIFEST is a package (.tar.gz), an unpacked package or a manifest.json.
@@ -41,9 +51,9 @@ def report(manifests: tuple[Path, ...], out: str, force: bool, title: str, quiet
     if out.lower().endswith((".json", ".gz", ".tgz")):
         raise CkbError(f"--out {out} looks like a manifest or a package. Name an .html file.")
     with progress("Reading the manifests"):
-        page = render_report(map(read_manifest, manifests), title)
+        page = render_report(map(read_manifest, manifests), title, dict.fromkeys(tuning))
     inputs = [each / "manifest.json" if each.is_dir() else each for each in manifests]
-    destination = Destination(out, force=force, inputs=inputs, is_ours=_is_report)
+    destination = Destination(out, force=force, inputs=[*inputs, *tuning], is_ours=_is_report)
     destination.write(page)
     if not quiet and not destination.is_standard_output:
         click.echo(f"Wrote {out}.")
