@@ -36,6 +36,20 @@ def test_it_accepts_other_spellings():
 
 
 @pytest.mark.parametrize(
+    "fields",
+    [
+        "tiles: 64x64x32",
+        "tiles: [64x64x32, {m: 32, n: 32, k: 16}], thread_block: {block_size: 64}",
+        "thread_block: {tile_size: 64x64x32}, transfer: {a: {lds_transfer: {lds_padding: false}}}",
+    ],
+)
+def test_it_accepts_what_is_left_to_derive(fields):
+    text = edited("algorithms:\n", f"algorithms:\n  mine: {{kind: xdl, {fields}}}\n")
+    assert ckb.loads(text)
+    assert errors_in(text) == []
+
+
+@pytest.mark.parametrize(
     "replacement",
     [
         ("version: 1", "version: 2"),
@@ -45,6 +59,9 @@ def test_it_accepts_other_spellings():
         ("GKYXC", "GKYX"),
         ("kind: xdl", "kind: xld"),
         ("kind: xdl", "kind: wmma"),
+        ("kind: xdl", "kind: xdl\n    tiles: 64x64x32"),
+        (", tile_size: {m: 128, n: 128, k: 32}", ""),
+        ("{m: 128, n: 128, k: 32}", "128x128"),
         ("m_n: 64", "mn: 64"),
         ("[1, 32, 1, 8]", "[1, 32]"),
         ("[big]", "[]"),

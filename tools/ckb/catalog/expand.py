@@ -5,8 +5,9 @@ from dataclasses import replace
 from itertools import chain, product
 from typing import NamedTuple
 
+from ckb.catalog.derive import derive, is_derived
 from ckb.catalog.factories import FactoryCheck
-from ckb.catalog.limits import MAX_INSTANCES, MAX_NAME_LENGTH
+from ckb.catalog.limits import MAX_DERIVED, MAX_INSTANCES, MAX_NAME_LENGTH
 from ckb.catalog.reader import Product
 from ckb.diagnostics import Diagnostic, KeyPath, Place
 from ckb.model import BaseSignature, Condition, FactorySlot, Instance, Policy, instance_name
@@ -24,6 +25,8 @@ class _Member(NamedTuple):
     instance: Instance
     product: Product
     paths: dict[str, KeyPath]
+    tile: KeyPath
+    """Where the tile is written, if the algorithm is derived from it."""
 
     def path(self, violation: Violation) -> KeyPath:
         part, *below = violation.path
@@ -60,14 +63,17 @@ def violations(instance: Instance) -> list[Violation]:
 
 
 def _excess(products: Sequence[Product]) -> Diagnostic | None:
-    total = 0
+    total = derived = 0
     for each in products:
         total += each.size
-        if total > MAX_INSTANCES:
-            message = (
-                f"This entry brings the instances to {total:,}. The limit is {MAX_INSTANCES:,}."
-            )
-            return Diagnostic(_place(each), message, "Shorten its lists.")
+        derived += each.derived if total <= MAX_INSTANCES else 0
+        for noun, count, limit in (
+            ("instances", total, MAX_INSTANCES),
+            ("derived instances", derived, MAX_DERIVED),
+        ):
+            if count > limit:
+                message = f"This entry brings the {noun} to {count:,}. The limit is {limit:,}."
+                return Diagnostic(_place(each), message, "Shorten its lists.")
     return None
 
 
@@ -86,9 +92,10 @@ def _members(each: Product) -> Iterator[_Member]:
             "algorithm": algorithm.path,
             "specialization": (*each.path, "specializations", index),
         }
-        parts = (signature.value, algorithm.value, specialization)
+        whole = derive(signature.value, algorithm.value, specialization, each.registry)
+        parts = (signature.value, whole, specialization)
         instance = Instance(name, *parts, (), each.policy, origin, each.registry)
-        yield _Member(instance, each, paths)
+        yield _Member(instance, each, paths, algorithm.tile)
 
 
 class _Expansion:
@@ -175,9 +182,13 @@ class _Expansion:
 
     def _report_violation(self, member: _Member, violation: Violation) -> None:
         document, path = member.product.document, member.path(violation)
-        key = (document.origin(path), violation.rule, violation.message)
-        problem = Diagnostic(
-            document.place(path), violation.message, violation.remedy, violation.rule
-        )
+        message, remedy = violation.message, violation.remedy
+        if member.tile and is_derived(violation) and document.at(path) is None:
+            if "tile_size" not in violation.path:
+                field = ".".join(violation.path[1:])
+                message = f"Nothing that ckb derives fits. At best, in {field}: {message}"
+            path = member.tile
+        key = (document.origin(path), violation.rule, message)
+        problem = Diagnostic(document.place(path), message, remedy, violation.rule)
         self._problems.setdefault(key, problem)
         self._offenders.setdefault(key, {})[member.instance.name] = None

@@ -7,5 +7,7 @@ MAX_DEPTH = 32
 MAX_VALUES = 1_000_000
 """Keys, scalars, lists and maps in a file, with each alias counted as what it stands for."""
 MAX_INSTANCES = 200_000
+MAX_DERIVED = 5_000
+"""Instances whose algorithms are derived, at a few milliseconds each."""
 MAX_NAME_LENGTH = 200
 """An instance's name becomes part of file names, which hold 255 bytes."""

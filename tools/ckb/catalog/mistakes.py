@@ -34,7 +34,7 @@ class Mistake(NamedTuple):
 def explain(error: ValidationError, model: type[BaseModel]) -> Iterator[Mistake]:
     """One mistake for each cause: a misspelt key is not also a missing one."""
     findings = error.errors(include_url=False)
-    parents = {finding["loc"][:-1] for finding in findings}
+    parents = {each["loc"][:end] for each in findings for end in range(len(each["loc"]))}
     meant: set[KeyPath] = set()
     for finding in findings:
         if finding["type"] == "extra_forbidden":

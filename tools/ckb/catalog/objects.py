@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
+from ckb.catalog.derive import derive
 from ckb.catalog.expand import violations
 from ckb.catalog.factories import FactoryCheck
 from ckb.catalog.format import FactoryRun, fold_name
-from ckb.catalog.limits import MAX_INSTANCES, MAX_NAME_LENGTH
+from ckb.catalog.limits import MAX_DERIVED, MAX_INSTANCES, MAX_NAME_LENGTH
 from ckb.catalog.parts import InvalidError, Parser, parse_algorithm, parse_signature, parser
 from ckb.diagnostics import CatalogError, CkbError, Diagnostic, Place, quote, suggest
 from ckb.kinds import Registry
@@ -20,10 +21,13 @@ from ckb.model import (
     BaseSignature,
     Instance,
     Model,
+    Sketch,
     Specialization,
+    each_tile,
     instance_name,
     reconcile_policies,
 )
+from ckb.model.base import overlay
 from ckb.model.instance import S
 from ckb.operators import PINNED
 
@@ -37,7 +41,10 @@ def make_signature(*, registry: Registry = PINNED, **fields: object) -> Any:  # 
 
 
 def make_algorithm(kind: str, *, registry: Registry = PINNED, **fields: object) -> Algorithm:
-    """An algorithm from the keys and values that a catalog gives one."""
+    """An algorithm from the keys and values that a catalog gives one.
+
+    `product` derives what it leaves out: `make_algorithm("xdl", tiles=["128x128x32"])`.
+    """
     return _make(partial(parse_algorithm, registry), "Algorithm", {"kind": kind, **fields})
 
 
@@ -53,19 +60,29 @@ def product(
     The keys of a mapping go into the instances' names. Without keys, each part's `slug` does.
     The result is not validated, so that a search can drop what `check` refuses.
     """
-    of_signatures, of_algorithms = _named(signatures), _named(algorithms)
+    of_signatures = [(name or each.slug, each) for name, each in _named(signatures)]
+    of_algorithms = [
+        (name and name + ending, each)
+        for name, algorithm in _named(algorithms)
+        for ending, each in each_tile(algorithm)
+    ]
     words = [specializations] if isinstance(specializations, str) else specializations
     chosen = [_specialization(word) for word in words]
-    if (size := len(of_signatures) * len(of_algorithms) * len(chosen)) > MAX_INSTANCES:
-        raise CkbError(f"this product has {size:,} instances. The limit is {MAX_INSTANCES:,}.")
-    return tuple(
-        Instance(
-            instance_name(first, second, special), signature, algorithm, special, registry=registry
-        )
-        for (first, signature), special, (second, algorithm) in itertools.product(
-            of_signatures, chosen, of_algorithms
-        )
-    )
+    sketches = [each for _, each in of_algorithms if isinstance(each, Sketch)]
+    for noun, some, limit in (
+        ("instances", of_algorithms, MAX_INSTANCES),
+        ("derived instances", sketches, MAX_DERIVED),
+    ):
+        if (size := len(of_signatures) * len(some) * len(chosen)) > limit:
+            raise CkbError(f"this product has {size:,} {noun}. The limit is {limit:,}.")
+    instances = []
+    for (first, signature), special, (second, algorithm) in itertools.product(
+        of_signatures, chosen, of_algorithms
+    ):
+        whole = derive(signature, algorithm, special, registry)
+        name = instance_name(first, second or whole.slug, special)
+        instances.append(Instance(name, signature, whole, special, registry=registry))
+    return tuple(instances)
 
 
 def vary(model: _M, /, **changes: object) -> _M:
@@ -73,7 +90,9 @@ def vary(model: _M, /, **changes: object) -> _M:
 
     A dict changes only the keys that it has: `vary(x, thread_block={"tile_size": {"k": 64}})`.
     """
-    return _make(parser(type(model)), type(model).__name__, _overlay(model.model_dump(), changes))
+    if isinstance(model, Sketch):
+        return cast(_M, make_algorithm(**overlay(model.stated, changes)))
+    return _make(parser(type(model)), type(model).__name__, overlay(model.model_dump(), changes))
 
 
 def validated(
@@ -141,7 +160,7 @@ def _slot_problems(instances: Iterable[Instance], factories: FactoryCheck) -> It
 def _named(parts: Mapping[str, _Part] | Iterable[_Part] | _Part) -> list[tuple[str, _Part]]:
     if not isinstance(parts, Mapping):
         listed: Any = [parts] if isinstance(parts, Model) else parts
-        return [(part.slug, part) for part in listed]
+        return [("", part) for part in listed]
     try:
         return [(fold_name(name), part) for name, part in parts.items()]
     except ValueError as error:
@@ -155,9 +174,3 @@ def _specialization(word: str) -> Specialization:
         raise CkbError(
             f"unknown specialization {quote(word)}. {suggest(word, Specialization)}"
         ) from None
-
-
-def _overlay(base: Any, changes: object) -> object:  # noqa: ANN401
-    if isinstance(base, dict) and isinstance(changes, Mapping):
-        return base | {key: _overlay(base.get(key), value) for key, value in changes.items()}
-    return changes

@@ -1,15 +1,17 @@
 """From plain data to one signature, algorithm or entry, wherever the data came from."""
 
+import json
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from ckb.catalog.mistakes import Mistake, explain, unknown_key
+from ckb.catalog.sketches import sketch_form
 from ckb.diagnostics import MAX_DIAGNOSTICS, closest, quote, suggest
 from ckb.kinds import Registry
-from ckb.model import Algorithm, BaseSignature
+from ckb.model import Algorithm, BaseSignature, Sketch
 
 _M = TypeVar("_M", bound=BaseModel)
 Parser = Callable[[object], _M]
@@ -44,7 +46,7 @@ def parse_signature(registry: Registry, data: object) -> BaseSignature:
 
 
 def parse_algorithm(registry: Registry, data: object) -> Algorithm:
-    """Read an algorithm of the class that its `kind` names."""
+    """Read an algorithm of the class that its `kind` names, or a sketch of one."""
     if not isinstance(data, dict):
         return parser(Algorithm)(data)
     if "kind" not in data:
@@ -53,7 +55,33 @@ def parse_algorithm(registry: Registry, data: object) -> Algorithm:
         remedy = f"Add one of {', '.join(registry.algorithms)}."
         raise InvalidError([Mistake(("kind",), "The key kind is missing.", remedy)])
     kind = _tag(data, "kind", registry.algorithms)
-    return parser(registry.algorithms[kind])(data | {"kind": kind})
+    model, data = registry.algorithms[kind], data | {"kind": kind}
+    if kind not in registry.derivable:
+        return parser(model)(data)
+    try:
+        return model.model_validate(data)
+    except ValidationError:
+        return _parse_sketch(model, data)
+
+
+def _parse_sketch(model: type[Algorithm], data: dict[str, Any]) -> Sketch:
+    form = parser(sketch_form(model))(_as_data(data))
+    stated = form.model_dump(mode="json", exclude_unset=True)
+    sketch = Sketch(kind=stated.pop("kind"), text=json.dumps(stated))
+    if sketch.tile and "tiles" in stated:
+        message = "The tile is stated here and in thread_block.tile_size."
+        raise InvalidError([Mistake(("tiles",), message, "Remove one of them.")])
+    if not sketch.tile and "tiles" not in stated:
+        path, remedy = ("thread_block", "tile_size"), "Add it, or `tiles: [128x128x32]`."
+        raise InvalidError([Mistake(path, "The key tile_size is missing.", remedy)])
+    return sketch
+
+
+def _as_data(value: object) -> object:
+    """From Python, a group may be one of another algorithm's."""
+    if isinstance(value, dict):
+        return {key: _as_data(each) for key, each in value.items()}
+    return value.model_dump() if isinstance(value, BaseModel) else value
 
 
 def _tag(data: Mapping[str, object], key: str, tags: Collection[str]) -> str:

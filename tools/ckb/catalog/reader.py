@@ -22,7 +22,7 @@ from ckb.diagnostics import (
     suggest,
 )
 from ckb.kinds import Registry
-from ckb.model import Policy
+from ckb.model import Algorithm, Policy, Sketch, each_tile
 from ckb.operators import PINNED
 
 _M = TypeVar("_M", bound=BaseModel)
@@ -36,6 +36,8 @@ class Definition(NamedTuple):
     name: str
     path: KeyPath
     value: Any
+    tile: KeyPath = ()
+    """Where the tile of a sketch is written."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,12 @@ class Product:
         """The number of instances."""
         pairs = sum(map(len, self.signatures)) * sum(map(len, self.algorithms))
         return pairs * len(self.entry.specializations)
+
+    @property
+    def derived(self) -> int:
+        """The number of instances whose algorithms ckb derives."""
+        sketches = sum(bool(each.tile) for group in self.algorithms for each in group)
+        return sum(map(len, self.signatures)) * sketches * len(self.entry.specializations)
 
 
 class _Binding(NamedTuple):
@@ -90,8 +98,8 @@ class _Reader:
             partial(parse_signature, registry),
             partial(parse_algorithm, registry),
         )
-        signatures = self._define("signatures", {}, partial(self._definition, signature))
-        algorithms = self._define("algorithms", {}, partial(self._definition, algorithm))
+        signatures = self._define("signatures", {}, partial(self._signature, signature))
+        algorithms = self._define("algorithms", {}, partial(self._algorithms, algorithm))
         with_sets = self._define(
             "algorithm_sets", algorithms, lambda _, path: self._set(path, algorithms)
         )
@@ -180,9 +188,22 @@ class _Reader:
                 self._report(path, message, "Rename one of them. Letter case does not count.")
         return scope
 
-    def _definition(self, parse: Parser[_M], name: str, path: KeyPath) -> tuple[Definition, ...]:
+    def _signature(self, parse: Parser[_M], name: str, path: KeyPath) -> tuple[Definition, ...]:
         value = self._parse(parse, path)
         return (Definition(name, path, value),) if value else ()
+
+    def _algorithms(
+        self, parse: Parser[Algorithm], name: str, path: KeyPath
+    ) -> tuple[Definition, ...]:
+        value = self._parse(parse, path)
+        if not isinstance(value, Sketch):
+            return (Definition(name, path, value),) if value else ()
+        if value.tile:
+            return (Definition(name, path, value, (*path, "thread_block", "tile_size")),)
+        return tuple(
+            Definition(name + ending, path, sketch, (*path, "tiles", index))
+            for index, (ending, sketch) in enumerate(each_tile(value))
+        )
 
     def _set(self, path: KeyPath, algorithms: _Scope) -> tuple[Definition, ...]:
         names = listed(self.document.at(path))

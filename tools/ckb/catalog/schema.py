@@ -8,6 +8,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_jso
 from pydantic_core import core_schema
 
 from ckb.catalog.format import IGNORED_PREFIX, NAME_PATTERN, VERSION, Entry
+from ckb.catalog.sketches import sketch_form
 from ckb.kinds import Registry
 from ckb.model import Model, Policy, TensorLayout
 from ckb.operators import PINNED
@@ -16,7 +17,10 @@ from ckb.operators import PINNED
 def json_schema(registry: Registry = PINNED) -> dict[str, Any]:
     """A schema for editors. It checks a catalog's form, but not CK's constraints."""
     signatures = {tag: each.signature for tag, each in registry.operators.items()}
-    algorithms = registry.algorithms
+    algorithms = {
+        tag: sketch_form(model) if tag in registry.derivable else model
+        for tag, model in registry.algorithms.items()
+    }
     models: list[type[Model]] = [*signatures.values(), Entry, *algorithms.values()]
     references, schema = models_json_schema(
         [(model, "validation") for model in models], schema_generator=_Generator
@@ -30,6 +34,12 @@ def json_schema(registry: Registry = PINNED) -> dict[str, Any]:
     for key, tagged in (("operator", signatures), ("kind", algorithms)):
         for model in tagged.values():
             definition(model)["properties"][key] = {"type": "string"}
+    for tag in registry.derivable:
+        in_block = {"properties": {"thread_block": {"required": ["tile_size"]}}}
+        definition(algorithms[tag])["oneOf"] = [
+            {"required": ["tiles"]},
+            {"required": ["thread_block"], **in_block},
+        ]
     name = {"type": ["string", "integer"], "pattern": NAME_PATTERN}
     entry = definition(Entry)["properties"]
     entry["signatures"] = entry["algorithms"] = _one_or_more(name)

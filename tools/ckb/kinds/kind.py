@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ckb.kinds.demands import Check
 from ckb.kinds.ids import Id
+from ckb.kinds.recipe import Recipe
 from ckb.kinds.template import Template
 from ckb.kinds.violation import Violation
 from ckb.model import Algorithm, Direction, Instance
@@ -45,6 +46,8 @@ class Kind:
     """These run only on instances that break none of `rules`."""
     checks: tuple[Check, ...]
     """What the op asks of a problem's sizes: a model of `Instance::supports`."""
+    recipe: Recipe | None = None
+    """How to derive an algorithm from its tile. A tag has one in all directions or in none."""
 
     @property
     def name(self) -> str:

@@ -53,6 +53,7 @@ class Registry:
         self._by_tag = {(each.name, kind.direction, kind.name): kind for each, kind in kinds}
         self._by_op = {kind.template.unqualified: (each, kind) for each, kind in kinds}
         self.algorithms: Mapping[str, type[Algorithm]] = {x.name: x.algorithm for x in self}
+        self.derivable: Mapping[str, Kind] = {x.name: x for x in self if x.recipe}
         self.layouts = tuple(x for each in self.operators.values() for x in each.layouts)
         for kind in self:
             if kind.algorithm is not self.algorithms[kind.name]:

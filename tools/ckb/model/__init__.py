@@ -7,8 +7,10 @@ from ckb.model.algorithm import (
     LoopScheduler,
     PipelineVersion,
     Scheduler,
+    Sketch,
     ThreadBlock,
     TileSize,
+    each_tile,
 )
 from ckb.model.base import Model
 from ckb.model.choices import DataType, Direction, Specialization, TensorLayout
@@ -41,10 +43,12 @@ __all__ = [
     "PipelineVersion",
     "Policy",
     "Scheduler",
+    "Sketch",
     "Specialization",
     "TensorLayout",
     "ThreadBlock",
     "TileSize",
+    "each_tile",
     "instance_name",
     "reconcile_policies",
 ]

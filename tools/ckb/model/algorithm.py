@@ -1,8 +1,10 @@
 """How to compute. Each kind adds its own fields to `Algorithm`."""
 
+import json
 from enum import auto
+from typing import Any
 
-from ckb.model.base import Choice, Count, Model, digest
+from ckb.model.base import Choice, Count, Model, digest, overlay
 
 
 class Algorithm(Model):
@@ -61,6 +63,34 @@ class BlockAlgorithm(Algorithm):
     @property
     def threads(self) -> int:
         return self.thread_block.block_size
+
+
+class Sketch(Algorithm):
+    """An algorithm that leaves fields out, which ckb derives for each signature that it meets."""
+
+    text: str
+    """The keys that it states, as JSON."""
+
+    @property
+    def stated(self) -> dict[str, Any]:
+        """The same as plain data."""
+        return {"kind": self.kind, **json.loads(self.text)}
+
+    @property
+    def tile(self) -> TileSize | None:
+        """None if it lists tiles."""
+        tile = self.stated.get("thread_block", {}).get("tile_size")
+        return TileSize(**tile) if tile else None
+
+
+def each_tile(algorithm: Algorithm) -> list[tuple[str, Algorithm]]:
+    """An algorithm for each tile that this one lists, with the ending of its name."""
+    if not isinstance(algorithm, Sketch) or algorithm.tile:
+        return [("", algorithm)]
+    stated = algorithm.stated
+    blocks = ({"thread_block": {"tile_size": tile}} for tile in stated.pop("tiles"))
+    sketches = (Sketch(kind=algorithm.kind, text=json.dumps(overlay(stated, x))) for x in blocks)
+    return [(f"_{each.tile}", each) for each in sketches]
 
 
 class GemmSpecialization(Choice):

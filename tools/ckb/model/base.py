@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from enum import StrEnum
 from functools import cache
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -43,6 +43,13 @@ def digest(*parts: Model | str) -> str:
 def _stated_fields(model: Model) -> str:
     # Without defaults, so that a new optional field leaves every digest as it was.
     return model.model_dump_json(exclude_defaults=True)
+
+
+def overlay(base: Any, changes: object) -> Any:  # noqa: ANN401
+    """Plain data with changes. A dict changes only the keys that it has."""
+    if isinstance(base, dict) and isinstance(changes, Mapping):
+        return base | {key: overlay(base.get(key), value) for key, value in changes.items()}
+    return changes
 
 
 class Choice(StrEnum):

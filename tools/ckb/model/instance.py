@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Generic, Self
 from typing_extensions import TypeVar
 
 from ckb.diagnostics import CkbError
-from ckb.model.algorithm import Algorithm
+from ckb.model.algorithm import Algorithm, Sketch
 from ckb.model.arch import Family
 from ckb.model.base import Choice, digest
 from ckb.model.choices import Specialization
@@ -73,6 +73,10 @@ class Instance(Generic[S]):
     def __post_init__(self) -> None:
         if not NAME.fullmatch(self.name):
             raise CkbError(f"instance name {self.name!r} may hold only a-z, 0-9 and underscores.")
+        if type(self.algorithm) is Sketch:
+            raise CkbError(
+                f"instance {self.name}: its algorithm leaves fields out. Use `ckb.product`."
+            )
         if type(self.specialization) is not Specialization:
             self._convert("specialization", Specialization)
         if type(self.policy) is not Policy:

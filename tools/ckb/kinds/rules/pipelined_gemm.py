@@ -1,9 +1,10 @@
 """The rules of the V3 GEMMs, which are built on CK's block GEMM pipelines."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ckb.kinds.fields import BlockGemmPipeline, PipelinedXdlAlgorithm, XdlAlgorithm
+from ckb.kinds.recipe import Recipe
 from ckb.kinds.rules.matrix import Side, WaveTiling
 from ckb.kinds.rules.numbers import chips
 from ckb.kinds.rules.xdl_gemm import BANK_ROW_BYTES, XdlGemmRules
@@ -20,6 +21,9 @@ class PipelinedGemmRules(XdlGemmRules):
 
     multi_d: bool = False
     """Whether it is the variant that reads D tensors, with its own LDS layouts and stores."""
+
+    def recipe(self) -> Recipe:
+        return replace(super().recipe(), padding=False)
 
     def check(self, instance: Instance, algorithm: XdlAlgorithm) -> Iterator[Violation]:
         pipeline = _pipeline(algorithm)

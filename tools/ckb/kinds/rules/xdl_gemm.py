@@ -1,13 +1,14 @@
 """The rules of CK's XDL GEMMs. Each class is one of the GEMMs on which the ops are built."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from math import prod
 from typing import Any
 
 from ckb.kinds.fields import XdlAlgorithm
 from ckb.kinds.parameters import usual_accumulator
+from ckb.kinds.recipe import XDL, Recipe
 from ckb.kinds.rules import functors, matrix, mfma, numbers
 from ckb.kinds.rules.matrix import Side, WaveTiling
 from ckb.kinds.rules.numbers import chips, either
@@ -41,6 +42,10 @@ class XdlGemmRules:
     b_vector_dim: int
     workspace: bool = False
     """Whether the GEMM writes the accumulator's type, which a second kernel converts."""
+
+    def recipe(self) -> Recipe:
+        """How to derive an algorithm for this GEMM."""
+        return Recipe(XDL, (self.a_vector_dim, self.b_vector_dim), workspace=self.workspace)
 
     def check(self, instance: Instance, algorithm: XdlAlgorithm) -> Iterator[Violation]:
         """The rule for all archs."""
@@ -176,6 +181,9 @@ def _check_run_between_pads(side: Side, rows: int) -> Iterator[Violation]:
 
 class SplitKGemmRules(XdlGemmRules):
     """The classic backward-weight GEMM: always atomic, with LDS padded once a bank row."""
+
+    def recipe(self) -> Recipe:
+        return replace(super().recipe(), k_batch=True)
 
     def check(self, instance: Instance, algorithm: XdlAlgorithm) -> Iterator[Violation]:
         yield from super().check(instance, algorithm)

@@ -137,6 +137,7 @@ KINDS = (
             _RULES.check,
         ),
         arch_rules=(_RULES.check_on,),
+        recipe=_RULES.recipe(),
         checks=(filters.pointwise, *support.PLAIN_OP, gemms.explicit, support.WITH_WORKSPACE),
     ),
 )

@@ -73,6 +73,7 @@ KINDS = (
             _GEMM.check,
         ),
         arch_rules=(_GEMM.check_on,),
+        recipe=_GEMM.recipe(),
         checks=(
             filters.specialization,
             pieces.countable_weight,

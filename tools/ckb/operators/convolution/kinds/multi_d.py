@@ -76,6 +76,7 @@ KINDS = (
             _GEMM.check,
         ),
         arch_rules=(_GEMM.check_on,),
+        recipe=_GEMM.recipe(),
         checks=(*support.PLAIN_OP, support.ONE_GEMM, support.WITH_WORKSPACE),
     ),
 )

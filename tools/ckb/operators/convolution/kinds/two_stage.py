@@ -90,6 +90,7 @@ KINDS = (
             _GEMM.check,
         ),
         arch_rules=(_GEMM.check_on,),
+        recipe=_GEMM.recipe(),
         checks=(
             *support.CK_OP,
             filters.merged_groups,

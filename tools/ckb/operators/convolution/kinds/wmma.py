@@ -12,6 +12,7 @@ from ckb.kinds.fields import Transfer
 from ckb.kinds.ids import Id
 from ckb.kinds.kind import Cost, Kind, Rule
 from ckb.kinds.parameters import Fixed, K0PerBlock, field, usual_accumulator
+from ckb.kinds.recipe import WMMA, Recipe
 from ckb.kinds.rules import functors, matrix, mfma, numbers, pipeline
 from ckb.kinds.rules.matrix import WaveTiling
 from ckb.kinds.rules.numbers import by, chips, either
@@ -194,6 +195,9 @@ _RULES = (
     _main_loop,
     pipeline.prefetch_stages,
 )
+_FORWARD_RECIPE = Recipe(WMMA, (2, 2))
+_DATA_RECIPE = Recipe(WMMA, (2, 1))
+_WEIGHT_RECIPE = Recipe(WMMA, (1, 1))
 
 
 FORWARD = Kind(
@@ -221,11 +225,12 @@ FORWARD = Kind(
         takes.layouts(takes.CHANNELS_LAST),
         takes.USUAL_SPECIALIZATIONS,
         takes.auxiliary_layouts(bias=True),
-        _tiling_rule(2, 2),
+        _tiling_rule(*_FORWARD_RECIPE.vector_dims),
         _whole_depth,
         *_RULES,
     ),
     arch_rules=(_arch,),
+    recipe=_FORWARD_RECIPE,
     checks=(*support.PLAIN_OP, support.ONE_GEMM, support.ONE_PIECE),
 )
 
@@ -252,10 +257,11 @@ BACKWARD_DATA = Kind(
         takes.layouts(takes.PACKED.only(2, 3)),
         takes.DATA_SPECIALIZATIONS,
         takes.auxiliary_layouts(bias=False),
-        _tiling_rule(2, 1),
+        _tiling_rule(*_DATA_RECIPE.vector_dims),
         *_RULES,
     ),
     arch_rules=(_arch,),
+    recipe=_DATA_RECIPE,
     checks=(*support.PLAIN_OP, filters.fused_at_every_pixel, support.ONE_GEMM, support.ONE_PIECE),
 )
 
@@ -283,11 +289,12 @@ BACKWARD_WEIGHT = Kind(
         takes.layouts(takes.NHWGC.only(3), takes.GNHWC.only(3)),
         takes.USUAL_SPECIALIZATIONS,
         takes.plain_weight,
-        _tiling_rule(1, 1),
+        _tiling_rule(*_WEIGHT_RECIPE.vector_dims),
         _single_steps,
         *_RULES,
     ),
     arch_rules=(_arch,),
+    recipe=_WEIGHT_RECIPE,
     checks=(*support.PLAIN_OP, support.ONE_GEMM, _pointwise_tiles, _loop_choice, support.ONE_PIECE),
 )
 

@@ -146,6 +146,7 @@ FORWARD = Kind(
         _FORWARD_GEMM.check,
     ),
     arch_rules=(_FORWARD_GEMM.check_on,),
+    recipe=_FORWARD_GEMM.recipe(),
     checks=(
         *support.CK_OP,
         filters.merged_groups,
@@ -191,6 +192,7 @@ BACKWARD_DATA = Kind(
         _DATA_GEMM.check,
     ),
     arch_rules=(_DATA_GEMM.check_on,),
+    recipe=_DATA_GEMM.recipe(),
     checks=(
         *support.CK_OP,
         filters.fused_at_every_pixel,
@@ -227,6 +229,7 @@ BACKWARD_WEIGHT = Kind(
         _WEIGHT_GEMM.check,
     ),
     arch_rules=(_WEIGHT_GEMM.check_on,),
+    recipe=_WEIGHT_GEMM.recipe(),
     checks=(*support.PLAIN_OP, *support.TRANSPOSES, support.ONE_GEMM, support.ONE_PIECE),
 )
 

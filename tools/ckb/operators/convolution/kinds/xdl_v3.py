@@ -114,6 +114,7 @@ FORWARD = Kind(
         _FORWARD_GEMM.check,
     ),
     arch_rules=(_direct_load_on, _FORWARD_GEMM.check_on),
+    recipe=_FORWARD_GEMM.recipe(),
     checks=(
         *support.PLAIN_OP,
         *support.TRANSPOSES,
@@ -150,6 +151,7 @@ BACKWARD_WEIGHT = Kind(
         _WEIGHT_GEMM.check,
     ),
     arch_rules=(_WEIGHT_GEMM.check_on,),
+    recipe=_WEIGHT_GEMM.recipe(),
     checks=(*support.PLAIN_OP, gemms.pipelined_weight(always_wave64=True), support.ONE_PIECE),
 )
 
