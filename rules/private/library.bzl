@@ -63,12 +63,14 @@ def _index(ctx, plans, shard = None):
     output = _output(ctx, "objects/index.o")
     return compile_cxx(ctx, source = source, output = output, deps = ctx.attr._api[HostCodeInfo], mnemonic = "CkbIndex")
 
-def _manifest(ctx, plans, reports):
+def _manifest(ctx, plans, code_objects):
+    reports = [info.report for info in code_objects]
     manifest = _output(ctx, "manifest.json")
     args = action_args(ctx)
     args.add_all(plans, before_each = "--plan")
     args.add_all(reports, before_each = "--report")
     args.add("--toolchain", json.encode(ctx.toolchains[TOOLCHAIN_TYPE].versions))
+    args.add("--codegen", "+".join(sorted({info.shard.codegen: None for info in code_objects})))
     args.add("--ck", ctx.file._ck_origin)
     args.add("--out", manifest)
     inputs = depset(plans + reports + [ctx.file._ck_origin])
@@ -89,7 +91,7 @@ def _ckb_library_impl(ctx):
         transitive = [kernel_set.bindings for kernel_set in kernel_sets] + [ctx.attr._runtime[HostCodeInfo].objects],
     )
     static_library = archive(ctx, _output(ctx, "libckb.a"), objects)
-    manifest = _manifest(ctx, plans, [info.report for info in code_objects])
+    manifest = _manifest(ctx, plans, code_objects)
     config = _output(ctx, "include/ck/config.h")
     ctx.actions.write(config, config_header(sorted({macro: None for arch in archs for macro in family_of(arch).ck_macros})))
 

@@ -14,7 +14,8 @@ HostCodeInfo = provider(
 ShardInfo = provider(
     doc = "One generated source, and its host pass, which all archs share.",
     fields = {
-        "copts": "Further compiler flags.",
+        "codegen": "The name of its pipeline.",
+        "copts": "Further flags for a device pass.",
         "cuid": "The ID that pairs the host pass with each device pass.",
         "deps": "The HostCodeInfo of the headers that it needs beside CK's.",
         "host_ir": "File: the host pass as LLVM IR, which shows the sizes of kernel arguments.",

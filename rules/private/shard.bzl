@@ -1,6 +1,7 @@
 """From a generated source to inspected code objects."""
 
 load(":archs.bzl", "family_of")
+load(":codegen.bzl", "CODEGEN_ATTRS", "pipeline_of")
 load(":compile.bzl", "CK_ATTRS", "compile_device", "compile_host")
 load(":host_code.bzl", "merge_host_code")
 load(":providers.bzl", "CodeObjectInfo", "HostCodeInfo", "KernelSetInfo", "ShardInfo")
@@ -13,10 +14,9 @@ _AS_LLVM_IR = ["-fno-hip-new-launch-api", "-O0", "-S", "-emit-llvm"]
 
 def _ckb_shard_impl(ctx):
     name = ctx.label.name
-    deps, copts = merge_host_code(ctx.attr.deps), ctx.attr.copts
-    if ctx.file.prelude:
-        deps = HostCodeInfo(headers = depset([ctx.file.prelude], transitive = [deps.headers]), includes = deps.includes)
-        copts = copts + ["-include", ctx.file.prelude.path]
+    pipeline = pipeline_of(ctx, has_prelude = bool(ctx.file.prelude))
+    deps = merge_host_code(ctx.attr.deps, headers = ctx.files.prelude + pipeline.headers)
+    copts = ctx.attr.copts + (["-include", ctx.file.prelude.path] if ctx.file.prelude else []) + pipeline.copts
     shared = dict(source = ctx.file.src, deps = deps, cuid = name, subject = ctx.attr.subject or name)
     host_object = compile_host(ctx, output = ctx.actions.declare_file(name + ".o"), copts = copts, **shared)
     host_ir = ctx.actions.declare_file(name + ".ll")
@@ -25,7 +25,8 @@ def _ckb_shard_impl(ctx):
         DefaultInfo(files = depset([host_object])),
         ShardInfo(
             name = name,
-            copts = copts,
+            codegen = pipeline.name,
+            copts = copts + pipeline.device_copts,
             host_ir = host_ir,
             host_object = host_object,
             matrix_instructions = ctx.attr.matrix_instructions,
@@ -37,7 +38,7 @@ def _ckb_shard_impl(ctx):
 ckb_shard = rule(
     implementation = _ckb_shard_impl,
     doc = "A source with a few instances, and its host pass. Its name is its compilation unit ID.",
-    attrs = CK_ATTRS | {
+    attrs = CK_ATTRS | CODEGEN_ATTRS | {
         "copts": attr.string_list(doc = "Further flags for both passes."),
         "deps": attr.label_list(providers = [HostCodeInfo], doc = "Headers that it needs beside CK's."),
         "matrix_instructions": attr.bool(doc = "Whether its kernels must use the matrix unit."),

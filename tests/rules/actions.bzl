@@ -29,6 +29,7 @@ _actions_aspect = aspect(implementation = _actions_aspect_impl, attr_aspects = [
 
 def _paper_toolchain_impl(_settings, attr):
     return {
+        "//rules:codegen": attr.codegen,
         "//command_line_option:compilation_mode": attr.compilation_mode,
         "//command_line_option:extra_toolchains": [str(Label(":paper_toolchain"))],
     }
@@ -36,7 +37,7 @@ def _paper_toolchain_impl(_settings, attr):
 _paper_toolchain = transition(
     implementation = _paper_toolchain_impl,
     inputs = [],
-    outputs = ["//command_line_option:compilation_mode", "//command_line_option:extra_toolchains"],
+    outputs = ["//rules:codegen", "//command_line_option:compilation_mode", "//command_line_option:extra_toolchains"],
 )
 
 def _action_log_impl(ctx):
@@ -48,6 +49,7 @@ def _action_log_impl(ctx):
 action_log = rule(
     implementation = _action_log_impl,
     attrs = {
+        "codegen": attr.string(default = "default"),
         "compilation_mode": attr.string(default = "fastbuild"),
         "targets": attr.label_list(aspects = [_actions_aspect], cfg = _paper_toolchain),
     },

@@ -75,6 +75,22 @@ def test_device_code_is_optimised_in_a_debug_build():
     assert set(values(action, "-O")) == {"3"}
 
 
+@pytest.mark.parametrize(("log", "codegen"), [("starter", "ck"), ("fast", "fast")])
+def test_the_pipeline_reaches_both_passes_of_a_shard_and_the_manifest(log, codegen):
+    fast, seen = codegen == "fast", set()
+    for action in read_log(log):
+        if action.mnemonic in ("HipDevice", "HipHost") and action.target.startswith("forward_"):
+            assert any(x.endswith("/stand_ins/all.hpp") for x in action.argv) == fast
+            assert ("-fexperimental-new-constant-interpreter" in action.argv) == fast
+            own_passes = values(action, "--lto-newpm-passes=")
+            assert own_passes == ["probed-passes"] * (fast and action.mnemonic == "HipDevice")
+            seen.add(action.mnemonic)
+        elif action.mnemonic == "CkbManifest":
+            assert after(action, "--codegen") == [codegen]
+            seen.add(action.mnemonic)
+    assert len(seen) == 3
+
+
 def test_no_action_names_an_absolute_path_or_searches_the_path():
     for action in ACTIONS:
         words = [*action.argv, *action.env.values()]

@@ -46,6 +46,7 @@ def main() -> None:
         parser.add_argument(name, type=_read_json, action="append", required=True)
     parser.add_argument("--toolchain", type=json.loads, required=True)
     parser.add_argument("--ck", type=_read_json, required=True)
+    parser.add_argument("--codegen", default="ck")
     parser.add_argument("--out", type=Path, required=True)
     options = parser.parse_args()
     tools = _only(Tools, vars(options))

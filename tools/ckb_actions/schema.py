@@ -158,6 +158,8 @@ class Tools(TypedDict):
 
     toolchain: dict[str, str]
     ck: Ck
+    codegen: NotRequired[str]
+    """The pipelines of its kernels, joined by `+`. A manifest without it is from `ck`."""
 
 
 class Library(Header, Tools):

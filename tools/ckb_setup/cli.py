@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from ckb_setup import bazel, own_rocm
+from ckb_setup import bazel, fast_pipeline, own_rocm
 from ckb_setup.cache import building
 from ckb_setup.ck import CK
 from ckb_setup.developer_tools import CMAKE, LINTERS
@@ -14,6 +14,7 @@ from ckb_setup.process import ending_on_failure
 from ckb_setup.python import ORACLES, PYTHON, TEST_PACKAGES
 from ckb_setup.rocm import ROCM
 from ckb_setup.sysroot import SYSROOT
+from ckb_setup.toolchain import read_description
 
 COMPONENTS = {
     c.name: c for c in (CK, CMAKE, LINTERS, ORACLES, PYTHON, ROCM, SYSROOT, TEST_PACKAGES)
@@ -47,7 +48,15 @@ def _parser() -> argparse.ArgumentParser:
     own.add_argument("root", type=Path)
     own.add_argument("folder", type=Path)
     own.set_defaults(run=lambda options: _link_rocm(options.root, options.folder))
+    fast = commands.add_parser("probe-fast", help="write what a linked ROCm can do of `fast`")
+    fast.add_argument("folder", type=Path)
+    fast.set_defaults(run=lambda options: _probe_fast(options.folder))
     return parser
+
+
+def _probe_fast(folder: Path) -> None:
+    found = fast_pipeline.probe(folder, read_description(folder))
+    (folder / "fast.json").write_text(json.dumps(found))
 
 
 def _link_rocm(root: Path, folder: Path) -> None:

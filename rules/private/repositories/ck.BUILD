@@ -20,6 +20,14 @@ filegroup(
 )
 
 filegroup(
+    name = "stand_ins",
+    srcs = glob(
+        ["stand_ins/*.hpp"],
+        allow_empty = True,
+    ),
+)
+
+filegroup(
     name = "instance_library",
     srcs = glob(["library/src/**"]),
 )
@@ -30,6 +38,7 @@ filegroup(
         "prelude.hpp",
         ":headers",
         ":instance_library",
+        ":stand_ins",
     ] + glob(
         [
             "client_example/**",

@@ -39,8 +39,10 @@ def _ck_repository_impl(rctx):
     }, executable = False)
     rctx.file("configured/ck/config.h", config_header(), executable = False)
 
-    # The prelude specializes a template that another version of CK may have rewritten.
+    # These specialize templates that another version of CK may have rewritten.
     rctx.file("prelude.hpp", "" if own else rctx.read(Label(":ck_prelude.hpp")), executable = False)
+    if not own:
+        rctx.symlink(rctx.path(Label(":stand_ins/all.hpp")).dirname, "stand_ins")
     pins = [] if own else rctx.read(rctx.path(".component").realpath).splitlines()
     rctx.file("origin.json", json.encode({"pins": pins, "version": version}), executable = False)
     rctx.template("BUILD.bazel", Label(":ck.BUILD"), executable = False)

@@ -20,7 +20,9 @@ def _rocm_repository_impl(rctx):
     else:
         install(rctx, "rocm")
     install(rctx, "sysroot", into = "sysroot")
-    rctx.file("toolchain.bzl", "DESCRIPTION = " + rctx.read("toolchain.json", watch = "no"))
+    run_setup(rctx, "probe-fast", rctx.path("."))
+    facts = [json.decode(rctx.read(name, watch = "no")) for name in ["toolchain.json", "fast.json"]]
+    rctx.file("toolchain.bzl", "DESCRIPTION = {}\nFAST = {}\n".format(*facts))
     rctx.template("BUILD.bazel", Label(":rocm.BUILD"), executable = False)
 
 rocm_repository = repository_rule(

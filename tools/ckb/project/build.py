@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ckb.diagnostics import CkbError
 from ckb.model.arch import Arch
+from ckb.plan.codegen import Codegen
 from ckb.plan.policy import Policy
 from ckb.project.folder import Project
 from ckb.project.installation import setting_up
@@ -21,12 +22,14 @@ def build_packages(
     *,
     catalogs: Sequence[Path] = (),
     policy: Policy | None = None,
+    codegen: Codegen | None = None,
     bazel_options: Sequence[str] = (),
 ) -> list[Path]:
     """Build one package an arch, and return them. What is not given comes from MODULE.bazel."""
     project.link_rules()
     files = list(dict.fromkeys(map(project.name_of, catalogs)))
-    options = (*_overrides(project, list(map(str, archs)), policy, files), *bazel_options)
+    overrides = _overrides(project, list(map(str, archs)), policy, files)
+    options = (*overrides, *_codegen_flag(project, codegen), *bazel_options)
     # By name, so that an arch with nothing to build is an error and not a missing package.
     targets = [f"//:package_{arch.label}" for arch in archs] or ["//:packages"]
     run_bazel(project, "build", *options, "--", *targets)
@@ -46,6 +49,13 @@ def _overrides(
         given = {name: value for name, value in attrs.items() if value}
         flags = {"CKB_CATALOG_ATTRS": json.dumps(given, ensure_ascii=False)}
     return [f"--repo_env={name}={value}" for name, value in flags.items() if value]
+
+
+def _codegen_flag(project: Project, codegen: Codegen | None) -> list[str]:
+    if project.pins_first_release and codegen == Codegen.FAST:
+        raise CkbError("this project pins ckb's first release, whose only pipeline is `ck`.")
+    known = codegen and not project.pins_first_release
+    return [f"--@ckb//rules:codegen={codegen}"] if known else []
 
 
 def run_bazel(project: Project, *arguments: str) -> str:

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import click
 
+from ckb.cli.codegen import codegen_option
 from ckb.model.arch import parse_archs
+from ckb.plan.codegen import Codegen
 from ckb.plan.policy import Policy
 from ckb.project import Project, build_packages
 
@@ -20,7 +22,10 @@ from ckb.project import Project, build_packages
     type=click.Choice([policy.value for policy in Policy], case_sensitive=False),
     help="Which kinds go to which archs.",
 )
-def build(words: tuple[str, ...], archs: tuple[str, ...], policy: str | None) -> None:
+@codegen_option
+def build(
+    words: tuple[str, ...], archs: tuple[str, ...], policy: str | None, codegen: Codegen | None
+) -> None:
     """Build the project's packages, and print where they are.
 
     Catalog files and archs default to those in the project's MODULE.bazel, and the policy to each
@@ -38,6 +43,7 @@ def build(words: tuple[str, ...], archs: tuple[str, ...], policy: str | None) ->
         parse_archs(archs) if archs else (),
         catalogs=files,
         policy=Policy(policy) if policy else None,
+        codegen=codegen,
         bazel_options=words[len(files) :],
     )
     for package in packages:

@@ -1,0 +1,11 @@
+"""The option that chooses a pipeline."""
+
+import click
+
+from ckb.plan.codegen import Codegen
+
+codegen_option = click.option(
+    "--codegen",
+    type=click.Choice(Codegen, case_sensitive=False),
+    help="ck for the bytes of CK's own build, or fast for a quicker one.  [default: each kind's]",
+)
