@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from ckb.pipeline import Pair, count_usable, generate, pairs
     from ckb.problems import Coverage, cover, read_problems
     from ckb.report import render_report
+    from ckb.tuning import fastest, read_tuning
     from ckb.validate import Violation, check
 
 __all__ = [
@@ -83,6 +84,7 @@ __all__ = [
     "cover",
     "diff_manifests",
     "dump",
+    "fastest",
     "filter_instances",
     "generate",
     "json_schema",
@@ -95,6 +97,7 @@ __all__ = [
     "read_library",
     "read_manifest",
     "read_problems",
+    "read_tuning",
     "render_report",
     "select",
     "validated",
@@ -119,6 +122,7 @@ _MODULES = (
     "library",
     "pipeline",
     "problems",
+    "tuning",
     "manifest",
     "report",
 )

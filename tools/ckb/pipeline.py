@@ -12,6 +12,7 @@ from typing import Literal
 from ckb.catalog import validated
 from ckb.diagnostics import CkbError, quote, suggest
 from ckb.library import Factory, Library
+from ckb.library.filter import TUNED
 from ckb.model import Instance
 from ckb.model.arch import DEFAULT_ARCHS, Arch, Archs, parse_archs
 from ckb.plan.policy import Policy, decide
@@ -93,9 +94,14 @@ def render(
     """Map the path of each file that Bazel would build from to its text."""
     from ckb.emit import render_repository  # Jinja2 is slow to import.
 
+    instances, archs = selection.instances, parse_archs(archs)
+    if selection.preset == TUNED:
+        from ckb.tuning.preset import with_ranks  # Most runs need no tuning code.
+
+        instances = with_ranks(instances, archs)
     return render_repository(
-        selection.instances,
-        parse_archs(archs),
+        instances,
+        archs,
         policy=_policy(policy),
         shard_size=shard_size,
         factories=selection.factories,

@@ -1,7 +1,7 @@
 """The start of the pipeline: from catalogs, CK's library and a filter to instances."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,9 @@ class Selection:
     files: tuple[Path, ...] = ()
     whole_library: bool = False
     """Whether the instances are CK's library, with no file and no filter."""
+    preset: str | None = None
+    without_preset: Callable[[], Sequence[Instance]] = tuple
+    """What the other filters would leave."""
 
     @property
     def factories(self) -> tuple[Factory, ...]:
@@ -48,8 +51,15 @@ def choose(
     """The instances of some catalogs and, with `from_ck`, of CK's library, that match a filter."""
     library, filter = cache(partial(read_ck, ck)), filter or Filter()
     own = read_catalogs(files, factories=_factories(library) if ck else ()) if files else ()
-    instances = filter_instances(_merge(own, library().instances if from_ck else ()), filter)
-    return Selection(instances, library, tuple(files), not files and filter == Filter())
+    candidates = _merge(own, library().instances if from_ck else ())
+    return Selection(
+        filter_instances(candidates, filter),
+        library,
+        tuple(files),
+        whole_library=not files and filter == Filter(),
+        preset=filter.preset,
+        without_preset=partial(filter_instances, candidates, replace(filter, preset=None)),
+    )
 
 
 def _factories(library: Callable[[], Library]) -> Iterator[Factory]:

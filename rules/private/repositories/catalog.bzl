@@ -38,6 +38,7 @@ CATALOG_ATTRS = {
     "archs": attr.string_list(doc = "Target IDs, or lists of them. By default, the usual eight."),
     "dims": attr.int_list(doc = "Keep only these numbers of spatial dimensions."),
     "directions": attr.string_list(doc = "Keep only these directions."),
+    "fastest": attr.int(doc = "Keep this many likeliest winners for each of the `problems`, and their ranking."),
     "from_ck": attr.bool(doc = "Whether to read CK's own instance library."),
     "keep_layouts": attr.bool(doc = "Whether to take NCHW `problems` as they are, not channels-last as MIOpen does."),
     "kinds": attr.string_list(doc = "Keep only these kinds."),
@@ -46,13 +47,14 @@ CATALOG_ATTRS = {
     "ops": attr.string_list(doc = "Keep only these fused operations."),
     "per_problem": attr.int(doc = "Keep a small set with this many instances for each of the `problems`. 0 keeps all."),
     "policy": attr.string(doc = "`default` or `capability`. By default, that of each catalog."),
-    "preset": attr.string(doc = "Keep only what a consumer uses: `miopen`."),
+    "preset": attr.string(doc = "Keep only all that MIOpen asks for, `miopen`, or what wins on real GPUs, `tuned`."),
     "problems": attr.label_list(
         allow_files = True,
         doc = "Files of MIOpenDriver commands. Keep only instances that can run one. With no `srcs`, implies `from_ck`.",
     ),
     "shard_size": attr.int(doc = "The most instances that share a compile. 0 leaves it to ckb."),
     "srcs": attr.label_list(allow_files = True, doc = "YAML catalogs."),
+    "tuning": attr.label_list(allow_files = True, doc = "MIOpen's `*.db.txt` files, for `fastest` to use in place of the built-in results."),
     "types": attr.string_list(doc = "Keep only these data types."),
 }
 
@@ -60,7 +62,7 @@ def _options(attrs):
     options = ["--arch=" + arch for arch in attrs.archs]
     for name, flag in _FILTERS.items():
         options += ["{}={}".format(flag, value) for value in getattr(attrs, name)]
-    for name in ["per_problem", "policy", "preset", "shard_size"]:
+    for name in ["fastest", "per_problem", "policy", "preset", "shard_size"]:
         if getattr(attrs, name):
             options.append("--{}={}".format(name.replace("_", "-"), getattr(attrs, name)))
     if attrs.from_ck or (attrs.problems and not attrs.srcs):
@@ -88,6 +90,7 @@ def _catalog_repository_impl(rctx):
         ["generate", "--ck", origin.dirname, "--out", rctx.path(".")] +
         _options(rctx.attr) +
         ["--problems=" + path for path in _watch(rctx, rctx.attr.problems)] +
+        ["--tuning=" + path for path in _watch(rctx, rctx.attr.tuning)] +
         ["--"] +
         _watch(rctx, rctx.attr.srcs),
         environment = {"PYTHONHOME": "", "PYTHONPATH": str(tools)},

@@ -10,7 +10,15 @@ from ckb.diagnostics import quote
 from ckb.model import Condition, Model, Policy, Specialization
 
 VERSION = 1
-SECTIONS = ("version", "policy", "signatures", "algorithms", "algorithm_sets", "instances")
+SECTIONS = (
+    "version",
+    "policy",
+    "signatures",
+    "algorithms",
+    "algorithm_sets",
+    "instances",
+    "ranking",
+)
 IGNORED_PREFIX = "x-"
 """Top-level keys that start so are a place for anchors."""
 
@@ -60,3 +68,21 @@ class Entry(Model):
     name: Name | None = Field(None, description="A name of your own, for an entry of one instance.")
     factory: FactoryRun | None = None
     policy: Policy | None = Field(None, description="By default, the catalog's.")
+
+
+class RankedProblem(Model):
+    """A problem, and the instances that are fastest on it."""
+
+    sizes: str = Field(description="As `ckb select` prints them. The instances give the signature.")
+    best: dict[str, str] = Field(
+        description="For each list of archs: labels, best first, each with any `+SPLIT_K`."
+    )
+
+
+class Ranking(Model):
+    """What `ckb select --fastest` found, for a package to carry."""
+
+    labels: dict[str, Name] = Field(
+        description="A short label for each instance. One that the catalog lacks is passed over."
+    )
+    problems: tuple[RankedProblem, ...]

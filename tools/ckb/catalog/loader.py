@@ -9,6 +9,7 @@ from typing import Any
 from ckb.catalog.document import Document, parse_document, read_document
 from ckb.catalog.expand import expand
 from ckb.catalog.factories import FactoryCheck
+from ckb.catalog.ranking import read_rankings
 from ckb.catalog.reader import Product, read_products
 from ckb.diagnostics import CatalogError, CkbError, Diagnostic
 from ckb.kinds import Registry
@@ -62,15 +63,19 @@ def load_documents(
 ) -> tuple[Instance[Any], ...]:
     """As `load`, for documents that are yet to be read."""
     products: list[Product] = []
+    documents: list[Document] = []
     problems: list[Diagnostic] = []
     for read in sources:
         try:
-            found, mistakes = read_products(read(), registry)
+            documents.append(read())
+            found, mistakes = read_products(documents[-1], registry)
         except CatalogError as error:
             found, mistakes = [], list(error.problems)
         products += found
         problems += mistakes
     instances, mistakes = expand(products, FactoryCheck(factories))
-    if problems := problems + mistakes:
+    if not (problems := problems + mistakes):
+        instances, problems = read_rankings(documents, instances)
+    if problems:
         raise CatalogError(*sorted(problems, key=lambda p: (p.place.file, p.place.line)))
     return reconcile_policies(sorted(instances, key=lambda instance: instance.name))

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
-from ckb.catalog.format import IGNORED_PREFIX, NAME_PATTERN, VERSION, Entry
+from ckb.catalog.format import IGNORED_PREFIX, NAME_PATTERN, VERSION, Entry, Ranking
 from ckb.catalog.sketches import sketch_form
 from ckb.kinds import Registry
 from ckb.model import Model, Policy, TensorLayout
@@ -21,7 +21,7 @@ def json_schema(registry: Registry = PINNED) -> dict[str, Any]:
         tag: sketch_form(model) if tag in registry.derivable else model
         for tag, model in registry.algorithms.items()
     }
-    models: list[type[Model]] = [*signatures.values(), Entry, *algorithms.values()]
+    models: list[type[Model]] = [*signatures.values(), Entry, Ranking, *algorithms.values()]
     references, schema = models_json_schema(
         [(model, "validation") for model in models], schema_generator=_Generator
     )
@@ -63,6 +63,7 @@ def json_schema(registry: Registry = PINNED) -> dict[str, Any]:
             "algorithms": _named(algorithm),
             "algorithm_sets": _named(_one_or_more(name)) | {"type": ["object", "null"]},
             "instances": {"type": "array", "minItems": 1, "items": reference[Entry]},
+            "ranking": reference[Ranking],
         },
         "patternProperties": {f"^{IGNORED_PREFIX}": {}},
         "additionalProperties": False,

@@ -9,6 +9,7 @@ import yaml
 
 from ckb.catalog.factor import Block, Factoring
 from ckb.catalog.format import VERSION
+from ckb.catalog.ranking import ranking_section
 from ckb.diagnostics import CkbError
 from ckb.model import BaseSignature, Instance, Model, Policy, Specialization
 from ckb.operators import PINNED
@@ -18,7 +19,7 @@ _SMALLEST_SET = 3
 
 
 def dump(instances: Iterable[Instance], policy: Policy | None = None) -> str:
-    """A catalog that loads back to the same instances, with their names and factory slots.
+    """A catalog that loads back to the same instances, with their names, slots and ranks.
 
     It remembers `policy`, or else each instance's own.
     """
@@ -46,7 +47,7 @@ def dump(instances: Iterable[Instance], policy: Policy | None = None) -> str:
         for section, items in sections.items()
         if items
     ]
-    return "\n".join([head, *texts])
+    return "\n".join([head, *texts, *ranking_section(instances)])
 
 
 def _name_sets(parts: Factoring) -> dict[tuple[str, ...], str]:

@@ -1,19 +1,26 @@
 """What the commands that take problems share: their options, and the account of the result."""
 
+import functools
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, fields
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ckb.cli.options import Command
 from ckb.cli.output import counted, printable
 from ckb.diagnostics import CkbError
-from ckb.problems import Coverage, Outcome, Problem, Reading, read_logs
+from ckb.model import Policy
+from ckb.model.arch import Arch
+from ckb.problems import Coverage, Outcome, Problem, Reading, cover, read_logs
 from ckb.problems.progress import Progress, silent
+from ckb.selection import Selection
+from ckb.tuning import Ranked, fastest, read_tuning
 
 _MOST_LISTED = 100
 
@@ -24,14 +31,79 @@ keep_layouts_option = click.option(
 )
 
 
-def covering_options(command: Command) -> Command:
-    """Give a command `per_problem: int | None` and `keep_layouts: bool`."""
-    return click.option(
+_COVERING_OPTIONS = [
+    click.option(
+        "--fastest",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Keep each problem's N likeliest winners, by timings from real GPUs.",
+    ),
+    click.option(
+        "--tuning",
+        type=click.Path(readable=False),
+        multiple=True,
+        metavar="FILE",
+        help="Take those timings from MIOpen's *.db.txt or from `ckb tune`, not the built-in ones.",
+    ),
+    click.option(
         "--per-problem",
         type=click.IntRange(min=1),
         metavar="N",
-        help="Keep a small set with N instances for each problem, not all that can run one.",
-    )(keep_layouts_option(command))
+        help="Keep a small set with N instances for each problem, whatever their speed.",
+    ),
+    keep_layouts_option,
+]
+
+
+@dataclass(frozen=True)
+class Covering:
+    """How a command line wants its problems covered."""
+
+    fastest: int | None = None
+    tuning: tuple[str, ...] = ()
+    per_problem: int | None = None
+    keep_layouts: bool = False
+
+    def __post_init__(self) -> None:
+        if self.fastest and self.per_problem:
+            raise CkbError("--fastest and --per-problem are two ways to choose. Give only one.")
+        if self.tuning and not self.fastest:
+            raise CkbError("--tuning serves only --fastest. Add --fastest N.")
+
+    def cover(
+        self,
+        problems: Iterable[Problem],
+        pool: Selection,
+        archs: Sequence[Arch],
+        policy: Policy | None,
+    ) -> Coverage:
+        """Choose from the pool, with a progress bar."""
+        with progress_bar() as progress:
+            tuning = read_tuning(self.tuning, progress) if self.tuning else None
+            found = cover(
+                problems,
+                pool.instances,
+                archs,
+                policy=policy,
+                per_problem=self.per_problem,
+                keep_layouts=self.keep_layouts,
+                own_kinds=pool.whole_library,
+                progress=progress,
+            )
+            return (
+                fastest(found, self.fastest, tuning, progress=progress) if self.fastest else found
+            )
+
+
+def covering_options(command: Command) -> Command:
+    """Give a command `covering: Covering`."""
+
+    @functools.wraps(command)
+    def run(**options: Any) -> None:  # noqa: ANN401
+        covering = Covering(**{each.name: options.pop(each.name) for each in fields(Covering)})
+        command(covering=covering, **options)
+
+    return functools.reduce(lambda done, add: add(done), reversed(_COVERING_OPTIONS), run)
 
 
 @contextmanager
@@ -117,6 +189,7 @@ def summary(coverage: Coverage) -> Iterator[str]:
         details = ", ".join(f"{count:,} {mark}" for mark, count in sorted(marks.items()))
         total = counted(len(outcomes), "problem")
         yield f"{arch}: {len(covered):,} of {total} covered.{details and f' Of those, {details}.'}"
+        yield from _evidence(arch, covered)
     first = next(iter(by_arch.values()), [])
     if moved := sum(map(_is_transposed, first)):
         yield (
@@ -125,6 +198,18 @@ def summary(coverage: Coverage) -> Iterator[str]:
         )
     if any(each.own_kind for each in coverage.outcomes):
         yield "ckb's own instances run through its C++ API. MIOpen doesn't see them."
+
+
+def _evidence(arch: Arch, outcomes: Iterable[Outcome]) -> Iterator[str]:
+    """What the rankings rest on."""
+    found = Counter((x.measured, x.borrowed_from) for x in outcomes if isinstance(x, Ranked))
+    parts = [
+        f"{count:,} {'measured' if measured else 'predicted'}"
+        + (f" from results borrowed from {lender}" if lender else "")
+        for (measured, lender), count in sorted(found.items(), key=lambda x: (not x[0][0], -x[1]))
+    ]
+    if parts:
+        yield f"{arch}: Winners: {', '.join(parts)}."
 
 
 def _marks(outcome: Outcome) -> Iterator[str]:

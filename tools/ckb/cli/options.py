@@ -72,7 +72,7 @@ _SOURCE_OPTIONS: list[Decorator] = [
     click.option(
         "--preset",
         metavar="NAME",
-        help=f"Filter: What a consumer uses ({', '.join(PRESETS)}).",
+        help="Filter: miopen, for all that MIOpen asks for, or tuned, for what wins on real GPUs.",
         shell_complete=_completer(PRESETS),
     ),
 ]

@@ -1,14 +1,14 @@
 """One arch's sources, and the JSON that tells the build's actions about it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cache
 from typing import cast
 
 from ckb.describe import Description
 from ckb.emit.sources import ShardSource, bind_symbol, create_symbol, fp8_format
-from ckb.model import Instance
+from ckb.model import Instance, rankings
 from ckb.operators import kind_of, operator_of
 from ckb.plan.arch_plan import ArchPlan
 from ckb.plan.policy import decide
@@ -46,7 +46,18 @@ class ArchFiles:
         for key, entries in lists.items():
             rows = map(json.dumps, sorted(entries, key=lambda entry: entry["name"]))
             lines.append(f'"{key}": [\n' + ",\n".join(rows) + "\n]")
+        if ranking := ",\n".join(map(json.dumps, self._ranking())):
+            lines.append(f'"ranking": [\n{ranking}\n]')
         return "{\n" + ",\n".join(lines) + "\n}\n"
+
+    def _ranking(self) -> Iterator[dict[str, object]]:
+        usable = {each.name: each for shard in self._plan.usable for each in shard.instances}
+        found = rankings(usable.values(), self.arch.processor)
+        for (signature, sizes, _), best in found.items():
+            read_sizes = operator_of(usable[best[0][0]]).read_sizes
+            assert read_sizes
+            picks = [{"instance": name, "split_k": split_k} for name, split_k in best]
+            yield {"signature": signature.slug, **read_sizes(signature, sizes), "best": picks}
 
     def _entry(self, instance: Instance) -> schema.Entry:
         verdict = decide(instance, self.arch, self._plan.policy)

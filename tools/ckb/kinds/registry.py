@@ -36,6 +36,8 @@ class Operator:
     """A pattern for the folders of CK's library that define its instances."""
     factory_headers: str
     """A pattern for the headers that declare its factory functions."""
+    read_sizes: Callable[[Any, str], Mapping[str, object]] | None = None
+    """The sizes of a ranked problem of a signature, by name. It raises CkbError for bad text."""
 
     @property
     def name(self) -> str:

@@ -3,13 +3,19 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from ckb.diagnostics import CkbError
 from ckb.kinds import Registry
 from ckb.model import BaseSignature, DataType, Direction, Elementwise, Instance, TensorLayout
-from ckb.model.instance import S
+from ckb.model.instance import S, instance_name
 from ckb.operators import PINNED
+
+TUNED = "tuned"
+TUNED_FILE = Path(__file__).with_name("tuned.txt")
+"""The instances that win 99% of the problems that AMD tuned. `ckb.tuning` writes it."""
 
 _MIOPEN_OPS = {
     Elementwise.PASS_THROUGH,
@@ -26,12 +32,24 @@ def _operations(signature: BaseSignature) -> set[Elementwise]:
     return fused or {Elementwise.PASS_THROUGH}
 
 
-def _used_by_miopen(signature: BaseSignature) -> bool:
+def _used_by_miopen(instance: Instance) -> bool:
+    signature = instance.signature
     channels_last = signature.operand("input").layout in ("NHWGC", "NDHWGC")
     return channels_last and _operations(signature) <= _MIOPEN_OPS
 
 
-PRESETS: Mapping[str, Callable[[BaseSignature], bool]] = {"miopen": _used_by_miopen}
+@cache
+def _tuned_names() -> frozenset[str]:
+    return frozenset(TUNED_FILE.read_text().split())
+
+
+def _often_wins(instance: Instance) -> bool:
+    """By the name that it has in CK's library, as a catalog may give it another."""
+    signature, algorithm = instance.signature.slug, instance.algorithm.slug
+    return instance_name(signature, algorithm, instance.specialization) in _tuned_names()
+
+
+PRESETS: Mapping[str, Callable[[Instance], bool]] = {"miopen": _used_by_miopen, TUNED: _often_wins}
 
 
 @dataclass(frozen=True)
@@ -113,8 +131,7 @@ def _criteria(filter: Filter) -> Iterator[tuple[str, Callable[[Instance], bool]]
         "names": lambda each: any(fnmatchcase(each.name, pattern) for pattern in filter.names),
     }
     if filter.preset:
-        preset = PRESETS[filter.preset]
-        yield f"preset {filter.preset}", lambda each: preset(each.signature)
+        yield f"preset {filter.preset}", PRESETS[filter.preset]
     for field, test in tests.items():
         if values := getattr(filter, field):
             yield f"{field[:-1]} {' or '.join(map(str, values))}", test

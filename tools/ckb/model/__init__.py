@@ -20,7 +20,9 @@ from ckb.model.instance import (
     FactorySlot,
     Instance,
     Policy,
+    Rank,
     instance_name,
+    rankings,
     reconcile_policies,
 )
 from ckb.model.signature import BaseSignature, Gemm, Operand
@@ -42,6 +44,7 @@ __all__ = [
     "Operand",
     "PipelineVersion",
     "Policy",
+    "Rank",
     "Scheduler",
     "Sketch",
     "Specialization",
@@ -50,5 +53,6 @@ __all__ = [
     "TileSize",
     "each_tile",
     "instance_name",
+    "rankings",
     "reconcile_policies",
 ]

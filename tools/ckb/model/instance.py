@@ -1,10 +1,11 @@
 """A signature and an algorithm together: one C++ type."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import auto
-from typing import TYPE_CHECKING, Generic, Self
+from typing import TYPE_CHECKING, Generic, NamedTuple, Self
 
 from typing_extensions import TypeVar
 
@@ -54,6 +55,16 @@ class FactorySlot:
     condition: Condition = Condition.ALWAYS
 
 
+class Rank(NamedTuple):
+    """An instance's place among the fastest for a problem on a processor. The best has place 0."""
+
+    processor: str
+    sizes: str
+    """As the operator writes them, such as `G=1 N=64 C=3 K=64 image=224x224 ...`."""
+    place: int
+    split_k: int = 1
+
+
 @dataclass(frozen=True, slots=True)
 class Instance(Generic[S]):
     """One kernel to build. `factories` is set on those that come from CK's library."""
@@ -69,6 +80,8 @@ class Instance(Generic[S]):
     """The catalog's entry that gives it, for messages."""
     registry: "Registry | None" = field(default=None, repr=False)
     """The kinds among which it finds its op. None stands for the pinned CK's."""
+    ranks: tuple[Rank, ...] = field(default=(), compare=False, repr=False)
+    """Where it is known or expected to be fast. A package carries these."""
 
     def __post_init__(self) -> None:
         if not NAME.fullmatch(self.name):
@@ -107,6 +120,19 @@ def reconcile_policies(instances: Sequence[Instance[S]]) -> tuple[Instance[S], .
         return tuple(instances)
     wide = {each.digest for each in instances if each.policy is Policy.CAPABILITY}
     return tuple(x.with_policy(Policy.CAPABILITY) if x.digest in wide else x for x in instances)
+
+
+def rankings(
+    instances: Iterable[Instance[S]], only: str | None = None
+) -> dict[tuple[S, str, str], list[tuple[str, int]]]:
+    """By signature, sizes and processor, in that order: names with their split-K, best first."""
+    places = defaultdict(list)
+    for each in instances:
+        for processor, sizes, place, split_k in each.ranks:
+            if only in (None, processor):
+                places[each.signature, sizes, processor].append((place, each.name, split_k))
+    order = sorted(places, key=lambda key: (key[0].slug, *key[1:]))
+    return {key: [*dict.fromkeys(pick[1:] for pick in sorted(places[key]))] for key in order}
 
 
 def instance_name(signature: str, algorithm: str, specialization: Specialization) -> str:

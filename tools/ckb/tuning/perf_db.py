@@ -12,6 +12,7 @@ from ckb.model import Direction
 from ckb.operators.convolution.problem import Problem
 from ckb.problems.progress import Progress, silent
 from ckb.problems.stream import name_of, pieces_of
+from ckb.tuning.ids import current
 from ckb.tuning.keys import Key, read_key, split_key
 
 LONGEST_LINE = 4 * 2**20
@@ -145,7 +146,7 @@ def _winner(config: str) -> tuple[str, int]:
     if not match or config.count("<") != config.count(">"):
         raise CkbError(f"expected a whole ID, then any +SPLIT_K, but this is {quote(config)}.")
     # With -1, CK chooses the split at run time.
-    return match[1], max(int(match[2] or 1), 1)
+    return current(match[1]), max(int(match[2] or 1), 1)
 
 
 def _timings(config: str) -> tuple[Timing, ...]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ckb.cli.covering import covering_options, gaps, read_with_notes, require_instances
+from ckb.cli.covering import Covering, covering_options, gaps, read_with_notes, require_instances
 from ckb.cli.destination import OUT, STANDARD_OUTPUT
 from ckb.cli.options import PATH, chooses_instances, target_options
 from ckb.cli.output import counted, progress
@@ -15,7 +15,6 @@ from ckb.emit import write_folder
 from ckb.model.arch import Arch
 from ckb.pipeline import render
 from ckb.plan.policy import Policy
-from ckb.problems import cover
 from ckb.selection import Selection
 
 
@@ -41,29 +40,22 @@ def generate(
     out: str,
     shard_size: int,
     problems: tuple[Path, ...],
-    per_problem: int | None,
-    keep_layouts: bool,
+    covering: Covering,
 ) -> None:
     """Write the C++ sources and Bazel targets that a build would use.
 
     Bazel runs this by itself. Stale files of an earlier run are removed, and no others.
     """
     if problems:
-        coverage = cover(
-            read_with_notes(problems).problems,
-            selection.instances,
-            archs,
-            policy=policy,
-            per_problem=per_problem,
-            keep_layouts=keep_layouts,
-            own_kinds=selection.whole_library,
-        )
+        coverage = covering.cover(read_with_notes(problems).problems, selection, archs, policy)
         require_instances(coverage)
         for line in gaps(coverage):
             click.echo(line, err=True)
         selection = replace(selection, instances=coverage.instances)
-    elif per_problem or keep_layouts:
-        raise CkbError("--per-problem and --keep-layouts need --problems. Name a file of them.")
+    elif covering != Covering():
+        raise CkbError(
+            "--fastest, --per-problem and --keep-layouts need --problems. Name a file of them."
+        )
     with progress("Generating"):
         files = render(selection, archs, policy, shard_size=shard_size)
     if out == STANDARD_OUTPUT:

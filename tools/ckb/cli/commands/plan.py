@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterator
 from dataclasses import asdict
 
 import click
@@ -9,10 +10,12 @@ import click
 from ckb.cli.options import chooses_instances, json_option, target_options
 from ckb.cli.output import counted, print_table, progress
 from ckb.cli.sharding import shard_size_option
+from ckb.library.filter import TUNED
 from ckb.model.arch import Arch
 from ckb.plan.estimate import Estimate, Work, estimate
 from ckb.plan.policy import Policy
 from ckb.selection import Selection
+from ckb.tuning.built_in import tuned_processors
 
 
 @click.command()
@@ -38,8 +41,13 @@ def plan(
     """Estimate the CPU time, memory and critical path of a build, with no compile."""
     with progress("Planning"):
         cost = estimate(selection.instances, archs, policy=policy, shard_size=shard_size)
+        whole = None
+        if selection.preset:
+            others = selection.without_preset()
+            whole = estimate(others, archs, policy=policy, shard_size=shard_size)
     if as_json:
-        click.echo(json.dumps(_record(cost, jobs), indent=2))
+        more = {"without_preset": _record(whole, jobs)} if whole else {}
+        click.echo(json.dumps(_record(cost, jobs) | more, indent=2))
         return
     parts = {str(arch): work for arch, work in cost.device.items()} | {"host": cost.host}
     heading = ("PASS", "INSTANCES", "COMPILES", "CPU TIME", "PEAK MEMORY")
@@ -49,6 +57,22 @@ def plan(
         f"{_duration(cost.wall_seconds(jobs))} on {counted(jobs, 'core')}. "
         f"The critical path is {_duration(cost.critical_path_seconds)}."
     )
+    if whole and whole.cpu_seconds:
+        click.echo(
+            f"Without the {selection.preset} preset: {_duration(whole.cpu_seconds)}. "
+            f"It saves {1 - cost.cpu_seconds / whole.cpu_seconds:.0%}."
+        )
+    if selection.preset == TUNED:
+        for line in _borrowing(cost):
+            click.echo(line)
+
+
+def _borrowing(cost: Estimate) -> Iterator[str]:
+    tuned = tuned_processors()
+    if borrowers := [str(x) for x, work in cost.device.items() if x.processor not in tuned]:
+        yield f"No results for {', '.join(borrowers)}: borrowed those of {' and '.join(tuned)}."
+    if bare := [str(arch) for arch, work in cost.device.items() if not work.instances]:
+        yield f"The winners are XDL instances, so {', '.join(bare)} may need --policy capability."
 
 
 def _record(cost: Estimate, jobs: int) -> dict[str, object]:

@@ -3,7 +3,7 @@
 import hashlib
 import shlex
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 import click
@@ -12,9 +12,9 @@ from click.core import ParameterSource
 from ckb.catalog import dump
 from ckb.catalog.limits import MAX_BYTES
 from ckb.cli.covering import (
+    Covering,
     covering_options,
     gaps,
-    progress_bar,
     read_with_notes,
     require_instances,
     summary,
@@ -22,11 +22,13 @@ from ckb.cli.covering import (
 from ckb.cli.destination import OUT, Destination, force_option
 from ckb.cli.options import PATH, ck_option, json_option, read_ck_library, target_options
 from ckb.cli.output import counted, print_json
+from ckb.diagnostics import CkbError
 from ckb.model import Policy
 from ckb.model.arch import Arch
-from ckb.problems import Coverage, Reading, Shape, cover
+from ckb.problems import Coverage, Outcome, Reading, Shape
 from ckb.project import is_starter
 from ckb.selection import choose
+from ckb.tuning import Ranked
 
 _SIZES = [each.name for each in fields(Shape)]
 
@@ -59,8 +61,7 @@ def select(
     out: str | None,
     force: bool,
     strict: bool,
-    per_problem: int | None,
-    keep_layouts: bool,
+    covering: Covering,
     catalogs: tuple[Path, ...],
     ck: Path | None,
     as_json: bool,
@@ -70,9 +71,10 @@ def select(
     PROBLEMS are lists or logs of MIOpenDriver commands, plain or gzipped, and - is standard input.
     With no --out, it only reports.
     """
+    files, covering = _with_listed_tuning(files, covering)
     destination = None
     if out is not None:
-        inputs = map(Path, files)
+        inputs = map(Path, files + covering.tuning)
         destination = Destination(
             out, force=force, inputs=inputs, originals=catalogs, is_ours=_is_unedited
         )
@@ -81,17 +83,7 @@ def select(
         raise click.UsageError("--json and --out - both want standard output. Give only one.")
     reading = read_with_notes(files, strict=strict)
     pool = choose(catalogs, from_ck=not catalogs, ck=ck, read_ck=read_ck_library)
-    with progress_bar() as progress:
-        coverage = cover(
-            reading.problems,
-            pool.instances,
-            archs,
-            policy=policy,
-            per_problem=per_problem,
-            keep_layouts=keep_layouts,
-            own_kinds=pool.whole_library,
-            progress=progress,
-        )
+    coverage = covering.cover(reading.problems, pool, archs, policy)
     if as_json:
         print_json(_records(coverage, reading))
     advice = list(_capability_advice(coverage))
@@ -99,11 +91,32 @@ def select(
     count = counted(len(coverage.instances), "instance")
     result = f"Selected {count}. Give --out FILE to save."
     if destination:
-        text = dump(coverage.instances)
-        destination.write(f"{_stamp(text)}\n{text}")
+        destination.write(_catalog(coverage))
         result = f"Wrote {count} to {destination}."
     lines = [*gaps(coverage), *summary(coverage), result, *advice]
     click.echo("\n".join(lines), err=as_json or to_standard_output)
+
+
+def _with_listed_tuning(
+    files: tuple[str, ...], covering: Covering
+) -> tuple[tuple[str, ...], Covering]:
+    """In `--tuning a.db.txt b.db.txt`, click takes all but the first for problem files."""
+    more = tuple(x for x in files if covering.tuning and x.removesuffix(".gz").endswith("db.txt"))
+    if more == files:
+        raise click.UsageError("Name a file of problems too.")
+    rest = tuple(each for each in files if each not in more)
+    return rest, replace(covering, tuning=covering.tuning + more)
+
+
+def _catalog(coverage: Coverage) -> str:
+    text = dump(coverage.instances)
+    stamped = f"{_stamp(text)}\n{text}"
+    if len(stamped) > MAX_BYTES:
+        raise CkbError(
+            f"with its ranking, the catalog would pass the limit of {MAX_BYTES // 2**20} MiB. "
+            "Select for fewer problems or archs at a time."
+        )
+    return stamped
 
 
 def _capability_advice(coverage: Coverage) -> Iterator[str]:
@@ -164,6 +177,18 @@ def _records(coverage: Coverage, reading: Reading) -> Iterator[dict[str, object]
             "matrix_instructions": each.matrix_instructions,
             "own_kind": each.own_kind,
             "reason": each.reason,
+            **_ranking(each),
             **skipped,
         }
         skipped = {}
+
+
+def _ranking(outcome: Outcome) -> dict[str, object]:
+    if not isinstance(outcome, Ranked):
+        return {}
+    source = "measured" if outcome.measured else "predicted"
+    return {
+        "split_k": outcome.split_k,
+        "source": source if outcome.instances else None,
+        "borrowed_from": outcome.borrowed_from,
+    }

@@ -5,6 +5,7 @@ from ckb.operators.convolution import interfaces
 from ckb.operators.convolution.kinds import find_kinds
 from ckb.operators.convolution.layout import Layout
 from ckb.operators.convolution.native import signature_literal
+from ckb.operators.convolution.problem import read_sizes
 from ckb.operators.convolution.sense import check_signature
 from ckb.operators.convolution.signature import Convolution, Signature
 from ckb.operators.convolution.tiling import tiling
@@ -24,6 +25,7 @@ OPERATOR = Operator(
     read_interface=interfaces.signature_from_interface,
     bindings_header="ckb/bindings.hpp",
     literals=_literals,
+    read_sizes=read_sizes,
     library_folders="grouped_conv*",
     factory_headers="grouped_convolution_*.hpp",
 )

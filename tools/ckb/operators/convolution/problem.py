@@ -1,10 +1,13 @@
 """One convolution to run: a signature and its sizes."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cache, cached_property
+from itertools import chain
 from math import prod
 
+from ckb.diagnostics import CkbError, quote
 from ckb.model import DataType
 from ckb.model.choices import ROLES, Role
 from ckb.operators.convolution.layout import Layout
@@ -83,6 +86,26 @@ class Problem:
         return f"{self.signature.slug} {self.shape}"
 
 
+def read_sizes(signature: Signature, text: str) -> dict[str, int | Sizes]:
+    """The fields of a shape, from its text."""
+    number = "[1-9][0-9]{0,9}"
+    counts = [f"{letter}=({number})" for letter in "GNCK"]
+    axes = {"image": number, "filter": number, "strides": number, "dilations": number}
+    lists = [
+        f"{name}=({'x'.join([item] * signature.spatial_dim)})"
+        for name, item in (axes | {"pads": "[0-9]{1,10}"}).items()
+    ]
+    match = re.fullmatch(" +".join(counts + lists), text)
+    sizes = [tuple(map(int, each.split("x"))) for each in match.groups()] if match else []
+    if not sizes or max(map(max, sizes)) >= 2**31:
+        raise CkbError(
+            f"{quote(text)} are not the sizes of a {signature.spatial_dim}D convolution. Write G=, "
+            "N=, C=, K=, image=, filter=, strides=, dilations= and pads=, each under 2^31."
+        )
+    values = [each[0] for each in sizes[:4]], sizes[4:]
+    return dict(zip((each.name for each in fields(Shape)), chain(*values), strict=True))
+
+
 def by(sizes: Iterable[int]) -> str:
     """Sizes as text, such as `3x3`."""
     return "x".join(map(str, sizes))
@@ -99,10 +122,10 @@ def packed_layout(role: Role, dim: int, *, channels_last: bool) -> Layout:
 
 @cache
 def _channels_last(signature: Signature) -> Signature:
-    fields = signature.model_dump()
+    stated = signature.model_dump()
     for role in ROLES:
-        fields[role]["layout"] = packed_layout(role, signature.spatial_dim, channels_last=True)
-    return Signature(**fields)
+        stated[role]["layout"] = packed_layout(role, signature.spatial_dim, channels_last=True)
+    return Signature(**stated)
 
 
 @cache

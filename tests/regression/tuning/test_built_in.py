@@ -1,0 +1,78 @@
+"""AMD's results, against CK's library."""
+
+import re
+from collections import defaultdict
+from random import Random
+
+import pytest
+
+import ckb
+from ckb.library.filter import TUNED_FILE
+from ckb.tuning.built_in import built_in, pack, unpack
+from ckb.tuning.ids import by_id, id_of
+from ckb.tuning.preset import MOST_RANKED, usual_winners, winners, with_ranks
+from tests.benchmarks import prediction
+from tests.support import toolchain
+from tests.support.catalogs import run_ckb
+
+SOURCES = built_in().sources
+
+
+@pytest.fixture(scope="module")
+def library():
+    return ckb.read_library(toolchain.CK_ROOT).instances
+
+
+def test_the_winners_resolve_to_instances(library):
+    counts = {
+        x: (sum(1 for _ in winners(y, library)), y.voters.total()) for x, y in SOURCES.items()
+    }
+    assert counts == {"gfx90a": (196, 201), "gfx942": (230_580, 230_580)}
+
+
+def test_packing_loses_nothing():
+    assert dict(unpack(pack(SOURCES["gfx90a"]))) == dict(SOURCES["gfx90a"])
+
+
+def test_an_id_that_two_functions_add_means_that_of_the_one_that_ck_calls_first(library):
+    headers = toolchain.CK_ROOT.glob("library/include/**/grouped_convolution_*.hpp")
+    calls = re.findall(r"(add_\w+)\(\s*op_ptrs", "".join(each.read_text() for each in headers))
+    twins = defaultdict(list)
+    for each in ckb.select(library, ckb.Filter(preset="miopen", ops="pass_through")):
+        twins[each.signature, id_of(each)].append(each)
+
+    def call_order(instance):
+        return min((calls.index(x.function), x.position) for x in instance.factories)
+
+    shared = [each for each in twins.values() if len({x.factories[0].function for x in each}) > 1]
+    assert len(shared) > 50
+    for each in shared:
+        assert [*by_id(each).values()] == [min(each, key=call_order)]
+
+
+def test_resnets_winners_are_measured(library):
+    problems = ckb.read_problems("tests/regression/select/resnet50.txt")
+    found = ckb.fastest(ckb.cover(problems, library, "gfx942"), 1)
+    assert sum(each.measured for each in found.outcomes) == len(problems)
+
+
+def test_held_out_winners_are_predicted(library):
+    kept, held = prediction.split(built_in(), prediction.sizes, seed="test")
+    scores = prediction.score(kept, library, "gfx942", Random(0).sample(held["gfx942"], 1000))
+    assert scores["all"]["top_1"] >= 48
+    assert scores["all"]["top_4"] >= 80
+
+
+def test_the_preset_is_what_the_results_give(library):
+    usual = {name for each in SOURCES.items() for name in usual_winners(*each, library)}
+    assert TUNED_FILE.read_text().split() == sorted(usual)
+    tuned = ckb.select(library, ckb.Filter(preset="tuned"))
+    assert len(tuned) == len(usual)
+    assert sum(1 for _ in winners(SOURCES["gfx942"], tuned)) >= 0.99 * 230_580
+    ranks = [rank for each in with_ranks(tuned, [ckb.Arch("gfx950")]) for rank in each.ranks]
+    assert 0.9 * MOST_RANKED < len(ranks) <= MOST_RANKED
+
+
+def test_plan_shows_the_presets_saving():
+    result = run_ckb("plan", "--from-ck", "--preset=tuned", "--type=fp16", "--arch=gfx950")
+    assert re.search(r"It saves [89]\d%.\nNo results for gfx950: borrowed", result.stdout)
