@@ -72,7 +72,7 @@ def declare_emulated_tests(archs, in_catalog, name, **common):
     tests, part = [], {"tags": ["manual"], "testonly": True}
     for arch in archs:
         for shard, instances in arch.shards.items():
-            if shard in arch.known_empty:
+            if shard in arch.untestable:
                 continue
             test = "{}.{}.{}".format(name, instances[0], arch.label)
             shard_objects(
@@ -104,7 +104,7 @@ def declare_gpu_tests(archs, name, libraries):
     tests = []
     for arch in archs:
         for shard, instances in arch.shards.items():
-            for instance in [] if shard in arch.known_empty else instances:
+            for instance in [] if shard in arch.untestable else instances:
                 tests.append("{}.{}.{}".format(name, instance, arch.label))
                 ckb_gpu_test(
                     name = tests[-1],

@@ -41,7 +41,7 @@ def _ckb_package_impl(ctx):
         "lib/ckb/libamdhip64.a": loader,
         "lib/libckb.a": library.archive,
         "lib/libckb.so": shared,
-    } | _licences(ctx)
+    } | _licences(ctx) | {"include/ck_tile/ops/" + each.basename: each for each in ctx.files._attention}
     args, headers = header_args(ctx, library.config_header, ctx.attr.library[HostCodeInfo])
     for destination, file in files.items():
         args.add_all("--file", [destination, file])
@@ -67,6 +67,7 @@ ckb_package = rule(
         "_licence": attr.label(default = "//:LICENSE", allow_single_file = True),
         "_notices": attr.label(default = "//kernels/licenses"),
         "folder": attr.string(doc = "The name of the archive and of its top folder. By default, `name`."),
+        "_attention": attr.label(default = "@ckb_ck//:attention_headers"),
         "_backports": attr.label(default = "//kernels/runtime:backports"),
         "_hip_loader": attr.label(default = "//kernels/runtime:hip_loader"),
         "_self_test": attr.label(default = "//kernels/runtime:self_test"),

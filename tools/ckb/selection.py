@@ -1,6 +1,6 @@
 """The start of the pipeline: from catalogs, CK's library and a filter to instances."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -28,15 +28,16 @@ class Selection:
     @property
     def factories(self) -> tuple[Factory, ...]:
         """All of CK's factory functions if an instance belongs to one, and otherwise none."""
-        wanted = any(instance.factories for instance in self.instances)
-        return self.library().factories if wanted else ()
+        if not any(instance.factories for instance in self.instances):
+            return ()
+        return self.library().factories + self.library().other_factories
 
 
-def ck_library(root: Path | None = None) -> Library:
+def ck_library(root: Path | None = None, operators: Collection[str] = ()) -> Library:
     """The library of a CK tree, or of the pinned one."""
     from ckb.project import pinned_ck  # Most runs need no set-up code.
 
-    return read_library(root or pinned_ck())
+    return read_library(root or pinned_ck(), operators=operators)
 
 
 def choose(
@@ -46,10 +47,11 @@ def choose(
     ck: Path | None = None,
     filter: Filter | None = None,
     read_catalogs: Callable[..., Iterable[Instance]] = load,
-    read_ck: Callable[[Path | None], Library] = ck_library,
+    read_ck: Callable[[Path | None, Collection[str]], Library] = ck_library,
 ) -> Selection:
     """The instances of some catalogs and, with `from_ck`, of CK's library, that match a filter."""
-    library, filter = cache(partial(read_ck, ck)), filter or Filter()
+    filter = filter or Filter()
+    library = cache(partial(read_ck, ck, tuple(filter.operators) if from_ck else ()))
     own = read_catalogs(files, factories=_factories(library) if ck else ()) if files else ()
     candidates = _merge(own, library().instances if from_ck else ())
     return Selection(

@@ -28,7 +28,7 @@ def index_source(plans: Iterable[Plan], shard: str | None = None) -> str:
     for number, record in enumerate(records):
         for slot in record["factories"]:
             factories[slot["function"]].append((slot["position"], number, slot["condition"]))
-    signatures = {each["signature"]: each["linkage"]["signature"] for each in records}
+    signatures = {x["signature"]: text for x in records if (text := x["linkage"]["signature"])}
     return render("index.cpp", records=records, signatures=signatures, factories=factories)
 
 

@@ -15,6 +15,10 @@ from ckb_actions.templating import render
 Contents = Mapping[str, Path | bytes]
 
 _EXECUTABLE = ("bin/ckb-self-test", "lib/libckb.so")
+_CK_COMPONENTS = tuple(
+    f"device_{each}_operations"
+    for each in ("contraction", "conv", "gemm", "mha", "other", "reduction")
+)
 
 
 def build_system_files(manifest: Manifest) -> dict[str, bytes]:
@@ -30,7 +34,9 @@ def build_system_files(manifest: Manifest) -> dict[str, bytes]:
         versions["composable_kernel"] = manifest["ck"]["version"]
     for name, version in versions.items():
         stem = f"lib/cmake/{name}/{name}-config"
-        texts[f"{stem}.cmake"] = render(f"{name}-config.cmake", **manifest)
+        texts[f"{stem}.cmake"] = render(
+            f"{name}-config.cmake", components=_CK_COMPONENTS, **manifest
+        )
         texts[f"{stem}-version.cmake"] = render("config-version.cmake", version=version)
     return {path: text.encode() for path, text in texts.items()}
 
@@ -44,9 +50,10 @@ def write_package(out: Path, folder: str, contents: Contents, manifest: Manifest
     ):
         checksums = {path: _add(tar, folder, path, contents[path]) for path in sorted(contents)}
         if manifest["drop_in"]:
-            link = tarfile.TarInfo(f"{folder}/lib/libdevice_conv_operations.a")
-            link.type, link.linkname = tarfile.SYMTYPE, "libckb.a"
-            tar.addfile(link)
+            for component in _CK_COMPONENTS:
+                link = tarfile.TarInfo(f"{folder}/lib/lib{component}.a")
+                link.type, link.linkname = tarfile.SYMTYPE, "libckb.a"
+                tar.addfile(link)
         text = json.dumps(manifest | {"sha256": checksums}, indent=2) + "\n"
         _add(tar, folder, "manifest.json", text.encode())
 

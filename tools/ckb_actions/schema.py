@@ -90,7 +90,8 @@ class Linkage(TypedDict):
 
     create: str
     bind: str | None
-    signature: str
+    signature: str | None
+    """None for an op that only CK's factory functions reach."""
     tiling: str
 
 

@@ -35,6 +35,7 @@ std::vector<Candidate> candidates(const Signature& signature, const Arguments& a
   const int units = count_compute_units();
   std::vector<Candidate> found;
   for (const index::Record& record : index::records()) {
+    if (record.signature == nullptr) continue;
     const Instance instance(record);
     if (instance.signature() != signature || !instance.runs_on(device)) continue;
     const auto [nearest, exact, votes] = standing_of(record, conv, device);

@@ -8,8 +8,12 @@
 namespace ckb {
 
 std::vector<Instance> contents() {
-  const auto records = index::records();
-  return std::vector<Instance>(records.begin(), records.end());
+  std::vector<Instance> found;
+  for (const index::Record& record : index::records()) {
+    // Only CK's factory functions reach an op that has no signature.
+    if (record.signature != nullptr) found.emplace_back(record);
+  }
+  return found;
 }
 
 std::vector<Instance> instances() {
@@ -28,7 +32,7 @@ std::vector<Instance> find(const Signature& signature) {
 Instance find(std::string_view name) {
   std::string archs;
   for (const index::Record& record : index::records()) {
-    if (record.name != name) continue;
+    if (record.name != name || record.signature == nullptr) continue;
     if (const Instance instance(record); instance.runs_on(device_arch())) return instance;
     archs += std::string(" ") + record.archs;
   }
@@ -52,8 +56,8 @@ std::vector<const index::Record*> index::members(std::string_view function) {
     if (factory.function != function) continue;
     for (const Slot& slot : factory.slots) {
       const Record& record = records()[slot.record];
-      // A record without `bind` is not one of CK's ops.
-      if (slot.condition == excluded || record.bind == nullptr) continue;
+      const bool is_native = record.signature != nullptr && record.bind == nullptr;
+      if (slot.condition == excluded || is_native) continue;
       if (!device || Instance(record).runs_on(*device)) found.push_back(&record);
     }
   }

@@ -10,6 +10,7 @@ _FILTERS = {
     "kinds": "--kind",
     "layouts": "--layout",
     "names": "--name",
+    "operators": "--operator",
     "ops": "--op",
     "types": "--type",
 }
@@ -44,6 +45,7 @@ CATALOG_ATTRS = {
     "kinds": attr.string_list(doc = "Keep only these kinds."),
     "layouts": attr.string_list(doc = "Keep only instances with one of these layouts."),
     "names": attr.string_list(doc = "Keep only instances whose names match one of these globs."),
+    "operators": attr.string_list(doc = "Keep only these operators, such as `gemm`, or `all`. By default, `from_ck` reads only the grouped convolutions."),
     "ops": attr.string_list(doc = "Keep only these fused operations."),
     "per_problem": attr.int(doc = "Keep a small set with this many instances for each of the `problems`. 0 keeps all."),
     "policy": attr.string(doc = "`default` or `capability`. By default, that of each catalog."),

@@ -19,6 +19,15 @@ filegroup(
     ),
 )
 
+# CK installs these from an example, and MIOpen includes them.
+filegroup(
+    name = "attention_headers",
+    srcs = glob(
+        ["example/ck_tile/01_fmha/*.hpp"],
+        allow_empty = True,
+    ),
+)
+
 filegroup(
     name = "stand_ins",
     srcs = glob(

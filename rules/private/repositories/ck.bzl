@@ -6,7 +6,7 @@ load(":setup.bzl", "chosen_path", "install")
 visibility("private")
 
 _REQUIRED = ["CMakeLists.txt", "LICENSE", "include", "library"]
-_OPTIONAL = ["client_example", "cmake", "experimental"]
+_OPTIONAL = ["client_example", "cmake", "example", "experimental"]
 
 def _link_tree(rctx, root):
     for name in ["include/ck/ck.hpp", "include/ck/version.h.in"] + _REQUIRED:

@@ -53,11 +53,11 @@ def rocm(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def configure(rocm, tmp_path_factory):
-    """Configures a copy of one of this folder's projects, and returns its build folder."""
+    """Configures a copy of a project, named from this folder, and returns its build folder."""
 
     def configure(project, package, **variables):
-        source = tmp_path_factory.mktemp(project)
-        shutil.copytree(Path(__file__).with_name(project), source, dirs_exist_ok=True)
+        source = tmp_path_factory.mktemp(Path(project).name)
+        shutil.copytree(Path(__file__).parent / project, source, dirs_exist_ok=True)
         cmake.configure(
             source,
             source / "build",

@@ -135,13 +135,16 @@ def test_a_function_adds_what_cks_own_source_adds(print_factories, factories, ru
     assert [line for line in lines if line.startswith(BACKWARD_WEIGHT)] == expected
 
 
-def test_other_components_may_be_named_but_not_required(package, find_package):
-    components = "COMPONENTS device_gemm_operations device_conv_operations"
+def test_it_has_each_component_of_instances_and_no_other(package, find_package):
+    names = " ".join(
+        f"device_{x}_operations" for x in ("conv", "gemm", "mha", "other", "reduction")
+    )
 
-    named = find_package(package, f"composable_kernel {components}")
-    required = find_package(package, f"composable_kernel REQUIRED {components}")
+    whole = find_package(package, f"composable_kernel REQUIRED COMPONENTS {names}")
+    named = find_package(package, "composable_kernel COMPONENTS utility")
+    required = find_package(package, "composable_kernel REQUIRED COMPONENTS utility")
 
-    assert named.returncode == 0
+    assert (whole.returncode, named.returncode) == (0, 0)
     assert "composable_kernel" not in named.stderr
     assert required.returncode != 0
-    assert "not device_gemm_operations" in required.stderr
+    assert "has no utility" in required.stderr

@@ -64,7 +64,9 @@ def test_a_kind_of_ckbs_own_joins_no_factory():
 
 def test_another_tree_is_read_only_for_a_function_that_the_pinned_one_lacks(tmp_path, monkeypatch):
     reads, library = [], Library((), (Factory("add_mine", BIG.signature),))
-    monkeypatch.setattr("ckb.selection.read_library", lambda root: reads.append(root) or library)
+    monkeypatch.setattr(
+        "ckb.selection.read_library", lambda root, **_: reads.append(root) or library
+    )
     monkeypatch.delenv("CKB_CK_ROOT", raising=False)
     usual, mine = tmp_path / "usual.yaml", tmp_path / "mine.yaml"
     usual.write_text(in_factory())

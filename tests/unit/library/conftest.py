@@ -1,7 +1,7 @@
 import pytest
 
-FOLDER = "library/src/tensor_operation_instance/gpu/grouped_conv2d_fwd"
-HEADERS = "library/include/ck/library/tensor_operation_instance/gpu"
+from ckb.library.folders import HEADERS, SOURCES
+
 CK_HPP = "#define CK_BUILD_DEPRECATED 1\n"
 
 
@@ -9,11 +9,20 @@ CK_HPP = "#define CK_BUILD_DEPRECATED 1\n"
 def make_tree(tmp_path):
     """Makes a CK tree with one folder of sources, whose main file is ops.cpp."""
 
-    def make(source, *, cmake="add_instance_library(ops ops.cpp)", headers=None, ck_hpp=CK_HPP):
+    def make(
+        source,
+        *,
+        cmake="add_instance_library(ops ops.cpp)",
+        headers=None,
+        ck_hpp=CK_HPP,
+        folder="grouped_conv2d_fwd",
+        ops="",
+    ):
         files = {
             "include/ck/ck.hpp": ck_hpp,
-            f"{FOLDER}/CMakeLists.txt": cmake,
-            f"{FOLDER}/ops.cpp": source,
+            "include/ck/tensor_operation/gpu/device/impl/ops.hpp": ops,
+            f"{SOURCES}/{folder}/CMakeLists.txt": cmake,
+            f"{SOURCES}/{folder}/ops.cpp": source,
             **{f"{HEADERS}/{name}": text for name, text in (headers or {}).items()},
         }
         for name, text in files.items():

@@ -3,9 +3,11 @@
 import pytest
 
 from ckb.diagnostics import CkbError
-from ckb.library.functions import factory_functions
+from ckb.library import read_library
+from ckb.library.folders import SOURCES
+from ckb.library.functions import defined_functions
+from ckb.library.parser import Tree
 from ckb.model import Condition
-from ckb.operators.convolution import OPERATOR
 
 VECTOR = "std::vector<std::unique_ptr<Base<2>>>"
 
@@ -18,8 +20,17 @@ def function(*lines, name="add_ops"):
     return "\n".join([f"void {name}({VECTOR}& instances) {{", *lines, "}"])
 
 
+def read(root):
+    """The functions, and what was skipped."""
+    tree = Tree(root)
+    found = list(defined_functions(tree, root / SOURCES / "grouped_conv2d_fwd"))
+    return found, [f"{each.place}: {each.message}" for each in tree.unread]
+
+
 def added(root):
-    return [str(each.op) for found in factory_functions(root, OPERATOR) for each in found.ops]
+    found, unread = read(root)
+    assert unread == []
+    return [str(each.op) for function in found for each in function.ops]
 
 
 def test_aliases_defaults_packs_and_constants_are_resolved(make_tree):
@@ -58,6 +69,8 @@ def test_a_parameter_hides_an_alias_only_in_its_template(make_tree):
         ("#ifdef CK_ENABLE_FP8", "Yes"),
         ("  #  ifndef DL_KERNELS", "No"),
         ("#if CK_BUILD_DEPRECATED", "Yes"),
+        ("#ifdef CK_ENABLE_TF32", "Yes"),
+        ("#if defined(__gfx94__)", "No"),
         ("#if(defined(CK_ENABLE_FP8) && !defined CK_ENABLE_BF8)", "No"),
         ("#if 0 || defined CK_USE_XDL", "Yes"),
     ],
@@ -94,7 +107,7 @@ def test_gfx950_tests_become_conditions(make_tree):
         )
     )
 
-    (found,) = factory_functions(root, OPERATOR)
+    (found,) = read(root)[0]
 
     assert [each.condition for each in found.ops] == [
         Condition.ONLY_GFX950,
@@ -118,7 +131,7 @@ def test_shards_run_one_after_another(make_tree):
     root = make_tree(source, cmake=cmake)
 
     assert added(root) == ["A0", "A2", "B0", "A1", "B1"]
-    assert [each.name for each in factory_functions(root, OPERATOR)] == ["add_ops"]
+    assert [each.name for each in read(root)[0]] == ["add_ops"]
 
 
 def test_a_source_that_cmake_lists_twice_is_read_once(make_tree):
@@ -146,6 +159,41 @@ def test_only_sources_that_reach_the_library_are_read(make_tree, variable, ops):
     assert added(make_tree(function(add("std::tuple<Op>")), cmake=cmake)) == ops
 
 
+def test_what_cannot_be_read_costs_only_what_uses_it(make_tree):
+    source = "using Half = Op<8 / 2>;\n" + function(add("std::tuple<Half>"), name="add_bad")
+    (bad, good), unread = read(make_tree(source + function(add("std::tuple<Op>"))))
+
+    assert (bad.name, bad.ops) == ("add_bad", None)
+    assert [str(each.op) for each in good.ops] == ["Op"]
+    assert len(unread) == 1
+
+
+def test_a_function_can_call_others(make_tree):
+    main = function("add_b(instances);", add("std::tuple<A>"), 'printf("done");')
+
+    assert added(make_tree(main + function(add("std::tuple<B>"), name="add_b"))) == ["B", "A", "B"]
+
+
+def test_an_op_keeps_the_flags_of_its_file(make_tree):
+    cmake = """
+        list(APPEND STEMS ops)
+        foreach(stem IN LISTS STEMS)
+          list(APPEND ALL ${stem}.cpp)
+        endforeach()
+        set(OFF_SWITCH)
+        if(OFF_SWITCH)
+          set(ALL)
+        else()
+          set_source_files_properties(ops.cpp PROPERTIES COMPILE_OPTIONS ";-mllvm;-greedy=1")
+        endif()
+        add_instance_library(ops ${ALL})"""
+    root = make_tree("#define CK_TRICK 1\n" + function(add("std::tuple<Op>")), cmake=cmake)
+
+    [found], _ = read(root)
+
+    assert found.ops[0].flags == ("-DCK_TRICK=1", "-mllvm=-greedy=1")
+
+
 def test_files_saved_on_windows_read_the_same(make_tree):
     source = function("#if 1", add("std::tuple<Op>"), "#endif")
 
@@ -160,6 +208,7 @@ def test_files_saved_on_windows_read_the_same(make_tree):
         (function(add("std::tuple<Op<1 + 1>>")), "2: expected `>`, but found `+`"),
         (function(add("unknown_alias<2>")), "2: expected a std::tuple of ops"),
         (function(add("filter_tuple_by_modulo_t<std::tuple<A>, 0, 0>")), "2: expected a std::tup"),
+        (function("add_ops(instances);"), "2: cannot follow this call of add_ops"),
         (function("#ifdef CK_NEW", "#endif"), "2: cannot tell whether CK's build defines CK_NEW"),
         (function("#if 1 > 0", "#endif"), "2: cannot evaluate `#if 1 > 0`"),
         (function("#if 0", "#elif 1", "#endif"), "3: cannot follow `#elif 1`"),
@@ -174,11 +223,10 @@ def test_files_saved_on_windows_read_the_same(make_tree):
         ('#include "ck/library/tensor_operation_instance/gone.hpp"', "1: cannot read"),
     ],
 )
-def test_cpp_that_is_not_understood_is_an_error_with_its_line(make_tree, source, message):
-    with pytest.raises(CkbError) as error:
-        added(make_tree(source))
+def test_cpp_that_is_not_understood_is_listed_with_its_line(make_tree, source, message):
+    _, unread = read(make_tree(source))
 
-    assert f"ops.cpp:{message}" in str(error.value)
+    assert f"ops.cpp:{message}" in unread[0]
 
 
 @pytest.mark.parametrize(
@@ -191,13 +239,12 @@ def test_cpp_that_is_not_understood_is_an_error_with_its_line(make_tree, source,
         ("generate_sharded_instantiations(NUM_SHARDS 2)", "1: expected INSTANCES_NAME"),
     ],
 )
-def test_cmake_that_is_not_understood_is_an_error_with_its_line(make_tree, cmake, message):
-    with pytest.raises(CkbError) as error:
-        added(make_tree("", cmake=cmake))
+def test_cmake_that_is_not_understood_is_listed_with_its_line(make_tree, cmake, message):
+    _, [unread] = read(make_tree("", cmake=cmake))
 
-    assert f"CMakeLists.txt:{message}" in str(error.value)
+    assert f"CMakeLists.txt:{message}" in unread
 
 
 def test_a_folder_that_is_not_ck_is_refused(tmp_path):
     with pytest.raises(CkbError, match="is not a Composable Kernel source tree"):
-        added(tmp_path)
+        read_library(tmp_path)

@@ -1,6 +1,5 @@
 import pytest
 
-from ckb.diagnostics import CkbError
 from ckb.library import read_library
 from ckb.model import FactorySlot
 
@@ -80,11 +79,15 @@ def test_factories_include_overloads_and_functions_that_are_only_declared(make_t
 @pytest.mark.parametrize(
     ("source", "line", "cause"),
     [
-        (define("add", "DeviceOfTheFuture<2>"), 0, "DeviceOfTheFuture"),
+        (define("add", "DeviceOfTheFuture<2>"), 0, "no header of CK's declares a class"),
         (define("add", "Xdl<Any, 1>", "Ops3d"), 0, "added to a vector of fwd3d_fp16_ndhwgc ops"),
         (define("add", "") * 2, 1, "add is already defined at"),
     ],
 )
-def test_what_the_model_cannot_hold_is_an_error_with_its_line(make_tree, source, line, cause):
-    with pytest.raises(CkbError, match=rf"ops\.cpp:{FIRST_LINE + line}: .*{cause}"):
-        read_library(make_tree(ALIASES + source))
+def test_what_the_model_cannot_hold_is_listed_with_its_line(make_tree, source, line, cause):
+    library = read_library(make_tree(ALIASES + source + define("add_more", "Xdl<Point, 1>")))
+
+    [unread] = library.unread
+    assert unread.place.position.endswith(f"ops.cpp:{FIRST_LINE + line}")
+    assert cause in unread.message
+    assert len(library.instances) == 1

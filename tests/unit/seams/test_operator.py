@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 import pytest
 
 import ckb
-from ckb.kinds import Cost, Kind, Operator, columns, syntax
+from ckb.kinds import Bindings, Cost, Importer, Kind, Operator, columns, syntax
 from ckb.kinds.fields import XdlAlgorithm
 from ckb.kinds.ids import BLOCK, Id
 from ckb.kinds.parameters import Accumulator, StagingType
@@ -82,13 +82,16 @@ REGISTRY = ckb.PINNED.with_operator(
         layouts=Major,
         kinds=(XDL,),
         check_signature=lambda _: (),
-        read_signature=read_signature,
         interface_type=lambda each: INTERFACE.cpp(ckb.Instance("any", each, None)),
-        read_interface=lambda node: INTERFACE.read_signature(node, XDL.direction, read_signature),
-        bindings_header="trial/bindings.hpp",
-        literals=lambda _: {"signature": "{}", "tiling": "{}"},
-        library_folders="gemm",
-        factory_headers="gemm.hpp",
+        importer=Importer(
+            folders="gemm",
+            headers="gemm",
+            read_signature=read_signature,
+            read_interface=lambda node: INTERFACE.read_signature(
+                node, XDL.direction, read_signature
+            ),
+        ),
+        bindings=Bindings(header="trial/bindings.hpp", literals=lambda _: {"signature": "{}"}),
     )
 )
 

@@ -9,11 +9,12 @@ from ckb.operators import PINNED, kind_of
 
 ALWAYS = [*ckb.load("kernels/starter.yaml"), *ckb.load("tests/regression/runtime/native.yaml")]
 WIDE = [each for path in Path(__file__).parent.glob("*.yaml") for each in ckb.load(path)]
+KINDS = PINNED.default_operator.kinds
 ALL = ALWAYS + WIDE
 
 
 def test_every_kind_runs():
-    assert {kind_of(each) for each in ALL} == set(PINNED)
+    assert {kind_of(each) for each in ALL} == set(KINDS)
 
 
 def test_every_data_type_runs():
@@ -30,7 +31,7 @@ def test_ci_runs_each_of_cks_ops_and_fp8_and_ck_tile():
     chosen = ALWAYS + [each for each in WIDE if each.name in names]
     kinds = {kind_of(each) for each in chosen}
 
-    assert {kind for kind in PINNED if not kind.native} <= kinds
+    assert {kind for kind in KINDS if not kind.native} <= kinds
     assert len({kind.op for kind in kinds if not kind.native}) == 14
     assert {"tile", "reference"} <= {kind.name for kind in kinds}
     assert DataType.FP8 in {each.signature.data_type for each in chosen}

@@ -24,7 +24,9 @@ def test_the_sample_has_every_feature_that_these_archs_have():
     sampled = {each for each, _ in PAIRS}
     assert len(sampled) == debian.SIZE
     assert set().union(*map(features, sampled)) == set().union(*map(features, debian.candidates()))
-    assert set(map(kind_of, sampled)) == {each for each in PINNED if not each.native}
+    assert set(map(kind_of, sampled)) == {
+        each for each in PINNED.default_operator.kinds if not each.native
+    }
     assert operations(sampled) == operations(library()) == set(Elementwise)
 
 

@@ -11,6 +11,7 @@ from ckb.diagnostics import closest
 from ckb.library import Factory
 from ckb.model import Instance
 from ckb.operators import registry_of
+from ckb.operators.opaque.signature import Interface
 
 Table = dict[str, list[str]]
 """The names of the functions, under the slug of the signature that they list."""
@@ -22,7 +23,11 @@ _MOST_GUESSES = 20
 def tabulate(factories: Iterable[Factory]) -> Table:
     """The form in which factories.json holds the pinned CK's, which take seconds to read."""
     table = defaultdict(list)
-    for slug, function in sorted((each.signature.slug, each.function) for each in factories):
+    for slug, function in sorted(
+        (each.signature.slug, each.function)
+        for each in factories
+        if not isinstance(each.signature, Interface)
+    ):
         table[slug].append(function)
     return dict(table)
 
@@ -49,6 +54,8 @@ class FactoryCheck:
     def mistake(self, instance: Instance, function: str) -> Mistake | None:
         """Why the function would not list the instance. The path starts at the slot."""
         kind = registry_of(instance).find(instance.signature, instance.algorithm.kind)
+        if isinstance(instance.signature, Interface):  # The catalog says which class it lists.
+            return None
         if kind and kind.native:
             message = f"A {kind.name} instance is not one of CK's ops, so no factory can list it."
             return Mistake(("function",), message, "Give it an entry with no `factory`.")

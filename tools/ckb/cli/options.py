@@ -2,16 +2,17 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ckb.catalog import load
-from ckb.cli.output import progress
+from ckb.cli.output import printable, progress
 from ckb.diagnostics import CkbError
 from ckb.library import PRESETS, Filter, Library
+from ckb.library.folders import categories
 from ckb.model import DataType, Direction, Elementwise, Instance, Policy
 from ckb.model.arch import DEFAULT_ARCHS, PROCESSORS, parse_archs
 from ckb.operators import PINNED
@@ -36,6 +37,11 @@ def _completer(
 
 
 _FILTERS: dict[str, tuple[Iterable[object], str]] = {
+    "operator": (
+        [*categories(PINNED), "all"],
+        "What is computed, such as gemm or batchnorm, or all. By default, --from-ck reads only the "
+        "grouped convolutions.",
+    ),
     "direction": (Direction, "forward, backward_data or backward_weight."),
     "dim": ((1, 2, 3), "1, 2 or 3 spatial dimensions."),
     "type": (DataType, "The signature's data type, such as fp16."),
@@ -155,7 +161,10 @@ def _words(option: str, lists: tuple[str, ...]) -> list[str]:
     return words
 
 
-def read_ck_library(root: Path | None) -> Library:
+def read_ck_library(root: Path | None, operators: Collection[str] = ()) -> Library:
     """The library of the tree that --ck names, or of the pinned one."""
     with progress("Reading CK's instance library"):
-        return ck_library(root)
+        library = ck_library(root, operators)
+    for each in library.unread:
+        click.echo(printable(f"{each.place}: not read: {each.message}."), err=True)
+    return library

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ckb.model import Elementwise, Instance, Operand, Specialization
+from ckb.model import Instance, Specialization
 from ckb.operators import kind_of
 
 
@@ -16,19 +16,7 @@ class Description:
 
     def brief(self) -> str:
         """One line, such as `2D forward convolution, fp16, NHWGC/GKYXC/NHWGK, xdl 128x128x32`."""
-        signature, operands = self.instance.signature, self.instance.signature.operands
-        types = [each.data_type for each in operands]
-        computed = dict.fromkeys(x.compute_type for x in operands if x.compute_type != x.data_type)
-        words = [
-            signature.title,
-            "/".join(types if len(set(types)) > 1 else types[:1])
-            + (f" as {'/'.join(computed)}" if computed else ""),
-            "/".join(each.layout for each in operands),
-            *dict.fromkeys(
-                x.operation for x in operands if x.operation != Elementwise.PASS_THROUGH
-            ),
-            self._method(),
-        ]
+        words = [self.instance.signature.title, self.instance.algorithm.title]
         if self.instance.specialization is not Specialization.DEFAULT:
             words.append(self.instance.specialization)
         return ", ".join(words)
@@ -63,19 +51,10 @@ class Description:
             "headers": list(kind.headers),
         }
 
-    def _method(self) -> str:
-        algorithm = self.instance.algorithm
-        return f"{algorithm.kind} {algorithm.tile}" if algorithm.tile else algorithm.kind
-
     def _fields(self) -> dict[str, Any]:
-        instance, signature = self.instance, self.instance.signature
+        instance = self.instance
         return {
-            "signature": {
-                "direction": signature.direction.value,
-                "spatial_dim": signature.spatial_dim,
-                "data_type": signature.data_type.value,
-                **{operand.role: _operand(operand) for operand in signature.operands},
-            },
+            "signature": instance.signature.as_dict(),
             "algorithm": instance.algorithm.model_dump(mode="json", exclude_none=True),
             "specialization": instance.specialization.value,
             "factories": [
@@ -83,17 +62,6 @@ class Description:
                 for s in instance.factories
             ],
         }
-
-
-def _operand(operand: Operand) -> dict[str, Any]:
-    auxiliary = zip(operand.auxiliary_layouts, operand.auxiliary_types, strict=True)
-    return {
-        "layout": operand.layout.value,
-        "data_type": operand.data_type.value,
-        "compute_type": operand.compute_type.value,
-        "operation": operand.operation.value,
-        "auxiliary": [{"layout": x.value, "data_type": t.value} for x, t in auxiliary],
-    }
 
 
 def _branches(fields: Mapping[Any, Any], margin: str) -> Iterator[str]:

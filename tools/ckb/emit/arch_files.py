@@ -21,7 +21,7 @@ class ArchFiles:
     def __init__(self, plan: ArchPlan) -> None:
         self._plan, self.arch, self.refusal = plan, plan.arch, plan.refusal
         self.usable, self.known_empty = (
-            [ShardSource(x, fp8_format(x.instances[0].signature, plan.arch)) for x in shards]
+            [ShardSource(x, fp8_format(x, plan.arch)) for x in shards]
             for shards in (plan.usable, plan.known_empty)
         )
 
@@ -29,6 +29,12 @@ class ArchFiles:
     def built(self) -> list[ShardSource]:
         """The shards that get a target."""
         return self.usable + self.known_empty
+
+    @property
+    def untestable(self) -> list[ShardSource]:
+        """Those whose kernels are empty, or that the self-test can't reach."""
+        unbound = (x for x in self.usable if not operator_of(x.shard.instances[0]).bindings)
+        return [*self.known_empty, *unbound]
 
     def to_json(self, **header: object) -> str:
         """The input of the index and the manifest, with one instance a line."""
@@ -71,7 +77,8 @@ class ArchFiles:
 
     def _built(self, instance: Instance, source: ShardSource) -> schema.Planned:
         kind, signature = kind_of(instance), instance.signature
-        literals = operator_of(instance).literals(instance)
+        bindings = operator_of(instance).bindings
+        literals = bindings.literals(instance) if bindings else {}
         return {
             **self._entry(instance),
             "fp8_format": source.fp8,
@@ -79,9 +86,9 @@ class ArchFiles:
             "shard": source.name,
             "linkage": {
                 "create": create_symbol(instance, source.fp8),
-                "bind": None if kind.native else bind_symbol(signature, source.fp8),
-                "signature": literals["signature"],
-                "tiling": literals["tiling"],
+                "bind": None if kind.native or not bindings else bind_symbol(signature, source.fp8),
+                "signature": literals.get("signature"),
+                "tiling": literals.get("tiling", "{}"),
             },
         }
 

@@ -9,6 +9,7 @@ from ckb.library import Factory
 from ckb.model import BaseSignature, Instance
 from ckb.model.arch import Arch
 from ckb.operators import kind_of, registry_of
+from ckb.operators.opaque.kind import COMMON_HEADERS
 from ckb.plan.shards import Shard
 
 Fp8Format = str | None
@@ -18,9 +19,9 @@ _MOST_NAMED = 6
 _OWN_HEADERS = {"ckb": "@ckb//kernels/runtime:headers", "ckb/tile": "@ckb//kernels/tile"}
 
 
-def fp8_format(signature: BaseSignature, arch: Arch) -> Fp8Format:
-    """The format that decides a signature's C++ types on an arch."""
-    return arch.family.fp8_format if signature.uses_fp8 else None
+def fp8_format(shard: Shard, arch: Arch) -> Fp8Format:
+    """The format that decides a shard's C++ types on an arch."""
+    return arch.family.fp8_format if shard.uses_fp8 else None
 
 
 def create_symbol(instance: Instance, fp8: Fp8Format) -> str:
@@ -79,8 +80,9 @@ class ShardSource:
 
 @dataclass(frozen=True)
 class BindingsSource:
-    """The host code for all of a catalog's signatures that need one FP8 format, or none."""
+    """The host code for a catalog's signatures that need one FP8 format, or none."""
 
+    template: str
     registry: Registry
     fp8: Fp8Format
     signatures: Sequence[BaseSignature]
@@ -91,7 +93,7 @@ class BindingsSource:
     @property
     def name(self) -> str:
         """The name of its file and its target."""
-        return f"bindings_{self.fp8}" if self.fp8 else "bindings"
+        return f"{self.template}_{self.fp8}" if self.fp8 else self.template
 
     @property
     def flags(self) -> list[str]:
@@ -103,8 +105,10 @@ class BindingsSource:
         named = {*self.signatures, *(factory.signature for factory in self.factories)}
         operators = {each: self.registry.operator_of(each) for each in named}
         return render(
-            "bindings.cpp",
-            headers=sorted({each.bindings_header for each in operators.values()}),
+            f"{self.template}.cpp",
+            headers=sorted({x.bindings.header for x in operators.values() if x.bindings}),
+            common_headers=COMMON_HEADERS,
+            fp8=self.fp8,
             interfaces={each.slug: operators[each].interface_type(each) for each in named},
             binders={each.slug: bind_symbol(each, self.fp8) for each in self.signatures},
             factories=self.factories,
@@ -116,16 +120,32 @@ def make_bindings(
     instances: Sequence[Instance], factories: Sequence[Factory], archs: Iterable[Arch]
 ) -> list[BindingsSource]:
     """The bindings that these archs need. None of them depends on which archs those are."""
-    signatures = {instance.signature for instance in instances if not kind_of(instance).native}
-    filled = {slot.function for instance in instances for slot in instance.factories}
+    registry = registry_of(instances[0])
+
+    def is_bound(signature: BaseSignature) -> bool:
+        return registry.operator_of(signature).bindings is not None
+
+    signatures = {x.signature for x in instances if is_bound(x.signature) and not kind_of(x).native}
+    filled = {slot.function: each.signature for each in instances for slot in each.factories}
+    if factories:
+        # A source may define a function that no header declares.
+        declared = {each.function for each in factories}
+        undeclared = (Factory(*x) for x in sorted(filled.items()) if x[0] not in declared)
+        factories = [*factories, *(each for each in undeclared if not is_bound(each.signature))]
     sources = (
         BindingsSource(
-            registry_of(instances[0]),
+            template,
+            registry,
             fp8,
-            [signature for signature in signatures if signature.uses_fp8 == bool(fp8)],
-            [factory for factory in factories if factory.signature.uses_fp8 == bool(fp8)],
-            filled,
+            [each for each in signatures if bound and each.uses_fp8 == bool(fp8)],
+            [
+                x
+                for x in factories
+                if (is_bound(x.signature), x.signature.uses_fp8) == (bound, bool(fp8))
+            ],
+            filled.keys(),
         )
+        for template, bound in (("bindings", True), ("factories", False))
         for fp8 in (None, *sorted({arch.family.fp8_format for arch in archs}))
     )
     return [source for source in sources if source.signatures or source.factories]

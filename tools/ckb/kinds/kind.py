@@ -48,6 +48,10 @@ class Kind:
     """What the op asks of a problem's sizes: a model of `Instance::supports`."""
     recipe: Recipe | None = None
     """How to derive an algorithm from its tile. A tag has one in all directions or in none."""
+    scope: str = ""
+    """The namespace in which its type is spelled, if not the global one."""
+    narrow: Callable[["Kind", Any], "Kind"] | None = None
+    """For a kind that stands for many ops: the kind of an algorithm's own."""
 
     @property
     def name(self) -> str:

@@ -13,29 +13,44 @@ from ckb.model import Algorithm, BaseSignature, Instance, Specialization, Tensor
 from ckb.model.cpp import CppType
 
 
+@dataclass(frozen=True, kw_only=True)
+class Importer:
+    """How an operator's instances are read from CK's library."""
+
+    folders: str
+    """A pattern for the folders of CK's library that define them."""
+    headers: str
+    """A pattern for the headers that declare their factory functions."""
+    read_signature: SignatureReader
+    """The signature that the arguments of an op state."""
+    read_interface: Callable[[CppType], BaseSignature]
+    """The signature that an abstract op stands for."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bindings:
+    """How an operator's instances join ckb's C++ API."""
+
+    header: str
+    """Defines `ckb::bind` for its interfaces."""
+    literals: Callable[[Instance[Any]], Mapping[str, str]]
+    """What the library's index holds about an instance, as C++."""
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Operator:
     """Something to compute, such as a convolution: all that the stages ask about it."""
 
     signature: type[BaseSignature]
-    layouts: type[TensorLayout]
+    layouts: Iterable[TensorLayout]
     kinds: tuple[Kind, ...]
     check_signature: Callable[[Any], Iterable[Violation]]
     """What is wrong with a signature, whichever kind computes it."""
-    read_signature: SignatureReader
-    """The signature that the arguments of one of its ops state."""
     interface_type: Callable[[Any], str]
     """The abstract C++ class from which CK's ops of a signature derive."""
-    read_interface: Callable[[CppType], BaseSignature]
-    """The reverse."""
-    bindings_header: str
-    """Defines `ckb::bind` for those classes."""
-    literals: Callable[[Instance[Any]], Mapping[str, str]]
-    """What the library's index holds about an instance, as C++."""
-    library_folders: str
-    """A pattern for the folders of CK's library that define its instances."""
-    factory_headers: str
-    """A pattern for the headers that declare its factory functions."""
+    importer: Importer | None = None
+    bindings: Bindings | None = None
+    """With none, only CK's factory functions reach its instances."""
     read_sizes: Callable[[Any, str], Mapping[str, object]] | None = None
     """The sizes of a ranked problem of a signature, by name. It raises CkbError for bad text."""
 
@@ -86,9 +101,9 @@ class Registry:
 
     def layout(self, text: str) -> TensorLayout:
         """A layout of any operator, in any spelling. Raises ValueError if there is none."""
-        for each in self.operators.values():
+        for choices in dict.fromkeys(type(each) for each in self.layouts):
             with suppress(ValueError):
-                return each.layouts(text)
+                return choices(text)
         raise ValueError(text)
 
     def for_op(self, unqualified: str) -> Kind:
@@ -100,6 +115,7 @@ class Registry:
     def from_cpp(self, node: CppType) -> tuple[Any, Algorithm, Specialization]:
         """Read one of CK's device ops. Trailing arguments that CK defaults may be left out."""
         operator, kind = self._by_op.get(node.unqualified, (None, None))
-        if operator is None or kind is None or kind.native:
+        if operator is None or kind is None or kind.native or operator.importer is None:
             raise CkbError(f"{node.name} is not an op that ckb has a kind for.")
-        return kind.template.read(node, kind.direction, operator.read_signature, kind.algorithm)
+        reader = operator.importer.read_signature
+        return kind.template.read(node, kind.direction, reader, kind.algorithm)

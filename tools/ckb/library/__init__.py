@@ -1,4 +1,4 @@
-"""CK's own library of grouped-convolution instances, and filters that choose among instances."""
+"""CK's own library of instances, and filters that choose among instances."""
 
 from ckb.library.filter import PRESETS, Filter, filter_instances
 from ckb.library.reader import Factory, Library, read_library

@@ -1,5 +1,6 @@
 """Chooses instances by what they compute, by kind or by name."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -9,9 +10,11 @@ from typing import Any
 
 from ckb.diagnostics import CkbError
 from ckb.kinds import Registry
+from ckb.library.folders import categories
 from ckb.model import BaseSignature, DataType, Direction, Elementwise, Instance, TensorLayout
 from ckb.model.instance import S, instance_name
 from ckb.operators import PINNED
+from ckb.operators.opaque.signature import Interface
 
 TUNED = "tuned"
 TUNED_FILE = Path(__file__).with_name("tuned.txt")
@@ -25,15 +28,20 @@ _MIOPEN_OPS = {
     Elementwise.SCALE,
     Elementwise.SCALEADD_SCALEADD_RELU,
 }
+_MIOPEN_OTHERS = re.compile(
+    r"DeviceConv(Fwd|BwdData)<2,|DeviceConvFwdBiasActivationPtr<|DeviceNormalizationFwd<.*, 2, 1>"
+)
 
 
 def _operations(signature: BaseSignature) -> set[Elementwise]:
-    fused = {operand.operation for operand in signature.gemm} - {Elementwise.PASS_THROUGH}
+    fused = {operand.operation for operand in signature.operands} - {Elementwise.PASS_THROUGH}
     return fused or {Elementwise.PASS_THROUGH}
 
 
 def _used_by_miopen(instance: Instance) -> bool:
     signature = instance.signature
+    if isinstance(signature, Interface):
+        return signature.category == "batchnorm" or bool(_MIOPEN_OTHERS.match(signature.interface))
     channels_last = signature.operand("input").layout in ("NHWGC", "NDHWGC")
     return channels_last and _operations(signature) <= _MIOPEN_OPS
 
@@ -71,6 +79,8 @@ class Filter:
     names: Iterable[str] = ()
     """Shell-style patterns for the whole name."""
     preset: str | None = None
+    operators: Iterable[str] = ()
+    """What is computed, such as `gemm`, or `all`."""
     registry: Registry = PINNED
     """Where the names of kinds and layouts come from."""
 
@@ -87,6 +97,7 @@ class Filter:
         normalize("layouts", self.registry.layout, self.registry.layouts)
         normalize("ops", Elementwise, Elementwise)
         normalize("kinds", lambda text: text.replace("-", "_"), self.registry.algorithms)
+        normalize("operators", lambda x: x.replace("-", "_"), [*categories(self.registry), "all"])
         normalize("names", str, ())
         if self.preset is not None:
             object.__setattr__(self, "preset", _parse("preset", self.preset, str, list(PRESETS)))
@@ -122,10 +133,11 @@ def filter_instances(instances: Iterable[Instance[S]], filter: Filter) -> tuple[
 
 def _criteria(filter: Filter) -> Iterator[tuple[str, Callable[[Instance], bool]]]:
     tests: Mapping[str, Callable[[Instance], bool]] = {
+        "operators": lambda each: not {"all", each.signature.category}.isdisjoint(filter.operators),
         "directions": lambda each: each.signature.direction in filter.directions,
         "dims": lambda each: each.signature.spatial_dim in filter.dims,
         "types": lambda each: each.signature.data_type in filter.types,
-        "layouts": lambda each: any(x.layout in filter.layouts for x in each.signature.gemm),
+        "layouts": lambda each: any(x.layout in filter.layouts for x in each.signature.operands),
         "ops": lambda each: not _operations(each.signature).isdisjoint(filter.ops),
         "kinds": lambda each: each.algorithm.kind in filter.kinds,
         "names": lambda each: any(fnmatchcase(each.name, pattern) for pattern in filter.names),

@@ -4,17 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ckb.diagnostics import CkbError
-from ckb.kinds import Operator
 from ckb.library.cmake import Source, listed_sources
-from ckb.library.parser import Function, Tree
+from ckb.library.parser import Addition, Function, Tree, Unit
 from ckb.library.templates import Bindings, evaluate
 from ckb.library.text import SourceLine
 from ckb.model import Condition
 from ckb.model.cpp import CppType
-
-_SOURCES = "library/src/tensor_operation_instance/gpu"
-_HEADERS = "ck/library/tensor_operation_instance/gpu"
 
 
 @dataclass(frozen=True)
@@ -22,6 +17,9 @@ class AddedOp:
     op: CppType
     condition: Condition
     place: SourceLine
+    headers: tuple[str, ...]
+    flags: tuple[str, ...]
+    """What its source includes, and is compiled with."""
 
 
 @dataclass(frozen=True)
@@ -34,56 +32,86 @@ class FactoryFunction:
     place: SourceLine
 
 
-def factory_functions(ck_root: Path, operator: Operator) -> Iterator[FactoryFunction]:
-    """Yields what CK's build defines, then what its factory headers declare."""
-    pattern = f"{_SOURCES}/{operator.library_folders}"
-    folders = sorted(ck_root.glob(f"{pattern}/"))
-    if not folders:
-        raise CkbError(f"{ck_root} is not a Composable Kernel source tree: it has no {pattern}")
-    tree = Tree(ck_root)
-    for folder in folders:
-        for source in listed_sources(folder / "CMakeLists.txt"):
-            for function in tree.parse(source.path, source.listed_at).functions:
-                yield _run_shards(function, source) if source.sharding else _run(function)
-    for header in sorted(tree.include_dir.glob(f"{_HEADERS}/{operator.factory_headers}")):
-        yield from map(_run, tree.parse(header).functions)
+def defined_functions(tree: Tree, folder: Path) -> Iterator[FactoryFunction]:
+    """Those of the sources that CK's build compiles in a folder."""
+    found: list[tuple[Function, Source, Unit]] = []
+    sources: list[Source] = []
+    with tree.skipping():
+        sources = listed_sources(folder / "CMakeLists.txt", tree.note)
+    for source in sources:
+        with tree.skipping():
+            unit = tree.parse(source.path, source.listed_at)
+            found += ((function, source, unit) for function in unit.functions)
+    bodies = {each[0].name: each for each in found if each[0].body is not None}
+
+    def ops(function: Function, source: Source, unit: Unit, bindings: Bindings) -> list[AddedOp]:
+        flags = (*(f"-D{x}" for x in unit.defines), *(f"-mllvm={x}" for x in source.flags))
+        added: list[AddedOp] = []
+        for addition in function.body or ():
+            if isinstance(addition.ops, str):
+                added += called(addition)
+            else:
+                context = (addition.condition, addition.place, tuple(unit.headers), flags)
+                added += (AddedOp(op, *context) for op in _tuple(addition, bindings))
+        return added
+
+    def called(addition: Addition) -> list[AddedOp]:
+        # Each is taken out while it runs, so that a function that calls itself is refused.
+        callee = bodies.pop(str(addition.ops), None)
+        if callee is None or addition.condition is not Condition.ALWAYS:
+            raise addition.place.error(f"cannot follow this call of {addition.ops}")
+        try:
+            return ops(*callee, {})
+        finally:
+            bodies[callee[0].name] = callee
+
+    for function, source, unit in found:
+        with tree.skipping():
+            name, runs = _runs(function, source)
+            interface, added = _interface(function), None
+            if function.body is not None:
+                with tree.skipping():
+                    added = [op for each in runs for op in ops(function, source, unit, each)]
+            yield FactoryFunction(name, interface, added, function.place)
 
 
-def _run(function: Function) -> FactoryFunction:
-    if function.parameters:
-        raise function.place.error(f"{function.name} is a template, but CMake does not shard it")
-    ops = None if function.body is None else list(_added_ops(function, {}))
-    return FactoryFunction(function.name, _interface(function), ops, function.place)
+def declared_functions(tree: Tree, header: Path) -> Iterator[FactoryFunction]:
+    """Those that a factory header can call."""
+    with tree.skipping():
+        for function in tree.parse(header).functions:
+            with tree.skipping():
+                if function.body is None and not function.parameters:
+                    yield FactoryFunction(function.name, _interface(function), None, function.place)
 
 
-def _run_shards(function: Function, source: Source) -> FactoryFunction:
-    assert source.sharding
+def _runs(function: Function, source: Source) -> tuple[str, list[Bindings]]:
+    """The name that the library defines, and the template arguments of each run of the body."""
+    if not source.sharding:
+        if function.parameters:
+            raise function.place.error(
+                f"{function.name} is a template, but CMake does not shard it"
+            )
+        return function.name, [{}]
     name, count = f"add_{source.sharding.name}", source.sharding.count
     if function.name != f"{name}_shard" or len(function.parameters) != 2:
         raise function.place.error(f"{source.listed_at} expects {name}_shard<Shards, ShardIndex>")
-    shards, shard_index = (parameter.name for parameter in function.parameters)
-    ops = [
-        op
-        for index in range(count)
-        for op in _added_ops(
-            function, {shards: (CppType(str(count)),), shard_index: (CppType(str(index)),)}
-        )
-    ]
-    return FactoryFunction(name, _interface(function), ops, function.place)
+    shards, index = (parameter.name for parameter in function.parameters)
+    return name, [{shards: (CppType(str(count)),), index: (CppType(str(n)),)} for n in range(count)]
 
 
-def _added_ops(function: Function, bindings: Bindings) -> Iterator[AddedOp]:
-    for addition in function.body or ():
-        ops = evaluate(addition.ops, bindings)
-        if ops.name != "tuple":
-            raise addition.place.error(f"expected a std::tuple of ops, but found {ops.name}")
-        for op in ops.args:
-            if op.name != "nullptr_t":  # CK allows it, so that every row can end in a comma.
-                yield AddedOp(op, addition.condition, addition.place)
+def _tuple(addition: Addition, bindings: Bindings) -> list[CppType]:
+    assert not isinstance(addition.ops, str)
+    ops = evaluate(addition.ops, bindings)
+    if ops.name != "tuple":
+        raise addition.place.error(f"expected a std::tuple of ops, but found {ops.name}")
+    # CK allows nullptr_t, so that every row can end in a comma.
+    return [op for op in ops.args if op.name != "nullptr_t"]
 
 
 def _interface(function: Function) -> CppType:
     match function.vector:
         case CppType(name="vector", args=(CppType(name="unique_ptr", args=(interface,)),)):
             return interface
+        case CppType(name="vector", args=(pointer,)) if pointer.name.endswith("Ptr"):
+            return pointer
     raise function.place.error(f"{function.name} does not take a std::vector of std::unique_ptr")

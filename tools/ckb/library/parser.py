@@ -1,15 +1,19 @@
 """Parses the subset of C++ in which CK's instance library is written.
 
 Aliases and constants from the library's own files are resolved. Any other name is one of CK's
-classes or values: it loses its namespaces and is left for `ckb.kinds` to accept or refuse.
+classes or values, and is left for a kind to accept or refuse. A declaration that can't be read is
+noted and skipped, and so is whatever uses it.
 """
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
+from ckb.diagnostics import Diagnostic
+from ckb.library.macros import Macros
 from ckb.library.templates import (
     METAPROGRAMS,
     AliasTemplate,
@@ -18,29 +22,24 @@ from ckb.library.templates import (
     apply,
     explicit_gemm_ops,
 )
-from ckb.library.text import SourceLine, read_text
+from ckb.library.text import SourceError, SourceLine, read_text
 from ckb.library.tokens import END, Tokens
 from ckb.model import Condition
 from ckb.model.cpp import CppType
 
 _LIBRARY_HEADERS = "ck/library/tensor_operation_instance/"
 _HELPER_HEADERS = _LIBRARY_HEADERS + "add_"  # They define the two calls that `_statement` knows.
-_NAME = re.compile(r"(?:[a-z_]+::)*(\w+(?:::\w+)?)")
-
-# What CK's CMake defines for a build of every data type and every arch.
-_FULL_BUILD = (
-    *(f"CK_ENABLE_{type_}" for type_ in ("INT8", "FP8", "BF8", "FP16", "BF16", "FP32", "FP64")),
-    *("CK_USE_XDL", "CK_USE_WMMA", "DL_KERNELS"),
-)
+_NAME = re.compile(r"(?:ck::)?(?:tensor_operation::)?(?:device::)?(?:instance::)?(\w+(?:::\w+)*)")
+_CONTAINER = re.compile(r"std::(tuple|vector|unique_ptr|nullptr_t)")
 _INTERWAVE_BY_DEFAULT = "CK_EXPERIMENTAL_DEFAULT_TO_INTER_WAVE_SCHEDULING"
-_SWITCH = re.compile(rf"^#define (CK_BUILD_DEPRECATED|{_INTERWAVE_BY_DEFAULT}) (\d+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Addition:
-    """A statement that appends a tuple of ops to the function's vector."""
+    """A statement that appends to the function's vector."""
 
-    ops: Expression
+    ops: Expression | str
+    """A tuple of ops, or the name of another function that is called."""
     condition: Condition
     place: SourceLine
 
@@ -60,7 +59,10 @@ class Function:
 class Unit:
     """The names that a file and its includes define, and the file's own functions."""
 
-    names: dict[str, Expression | AliasTemplate] = field(default_factory=dict)
+    names: dict[str, Expression | AliasTemplate | SourceError] = field(default_factory=dict)
+    headers: dict[str, None] = field(default_factory=dict)
+    """Those of CK's own that it includes, in order."""
+    defines: list[str] = field(default_factory=list)
     functions: list[Function] = field(default_factory=list)
 
 
@@ -68,16 +70,33 @@ class Tree:
     """A CK tree. Each header is parsed once."""
 
     def __init__(self, root: Path) -> None:
-        switches = _SWITCH.findall(read_text(root / "include/ck/ck.hpp"))
-        self.macros = dict.fromkeys(_FULL_BUILD, 1) | {name: int(on) for name, on in switches}
-        self.include_dir = root / "library/include"
-        self._units: dict[Path, Unit] = {}
+        self.unread: dict[Diagnostic, None] = {}
+        """What was skipped, in order."""
+        self.root, self.include_dir = root, root / "library/include"
+        self.macros = Macros(read_text(root / "include/ck/ck.hpp"), self.note)
+        self._units: dict[Path, Unit | SourceError] = {}
+
+    def note(self, error: SourceError) -> None:
+        self.unread[error.diagnostic] = None
+
+    @contextmanager
+    def skipping(self) -> Iterator[None]:
+        """If the block meets what it can't read, note that and go on after it."""
+        try:
+            yield
+        except SourceError as error:
+            self.note(error)
 
     def parse(self, path: Path, wanted_by: SourceLine | None = None) -> Unit:
         if path not in self._units:
-            self._units[path] = Unit()  # Stored first, so that a cycle of includes ends.
-            _Parser(self, self._units[path], path, wanted_by).parse()
-        return self._units[path]
+            self._units[path] = unit = Unit()  # Stored first, so that a cycle of includes ends.
+            try:
+                _Parser(self, unit, path, wanted_by).parse()
+            except SourceError as error:
+                self._units[path] = error
+        if isinstance(found := self._units[path], SourceError):
+            raise found
+        return found
 
 
 class _Parser:
@@ -92,29 +111,45 @@ class _Parser:
             self._declaration()
 
     def _declaration(self) -> None:
-        tokens = self._tokens
-        parameters = self._template_header()
+        tokens, start = self._tokens, self._tokens.position
         if tokens.accept("#include"):
             self._include(tokens.place, tokens.take())
+        elif tokens.accept("#define"):
+            self._unit.defines.append(tokens.take())
         elif tokens.accept("namespace"):
             tokens.take()
             tokens.expect("{")
             while not tokens.accept("}"):
+                if tokens.peek() is END:
+                    raise tokens.unexpected("`}`")
                 self._declaration()
-        elif tokens.accept("using"):
+        else:
+            try:
+                self._member(start)
+            except SourceError as error:
+                self._tree.note(error)
+                tokens.skip_declaration(start)
+
+    def _member(self, start: int) -> None:
+        tokens = self._tokens
+        parameters = self._template_header()
+        if tokens.accept("using"):
             if tokens.accept("namespace"):
                 tokens.take()
             else:
                 self._definition(parameters)
             tokens.expect(";")
         elif tokens.accept("static"):
-            tokens.expect("constexpr", "auto")
+            tokens.expect("constexpr")
+            tokens.take()  # Its type.
             self._definition(parameters)
             tokens.expect(";")
         elif tokens.accept("void"):
-            self._function(parameters)
-        elif tokens.accept("struct"):
-            self._skip_factory_class()
+            self._function(parameters, start)
+        elif tokens.accept("auto") or (
+            tokens.accept("struct") and tokens.accept("DeviceOperationInstanceFactory")
+        ):
+            tokens.skip_declaration(start)  # These only call the functions.
         elif not tokens.accept(";"):
             raise tokens.unexpected("a namespace, an alias, a constant or a function")
 
@@ -122,45 +157,69 @@ class _Parser:
         header = quoted.strip('"')
         if header.endswith(".inc"):  # A fragment, which uses the names of the file around it.
             _Parser(self._tree, self._unit, place.path.parent / header, place).parse()
-        elif header.startswith(_LIBRARY_HEADERS) and not header.startswith(_HELPER_HEADERS):
-            self._unit.names |= self._tree.parse(self._tree.include_dir / header, place).names
+        elif header.startswith(_LIBRARY_HEADERS):
+            if not header.startswith(_HELPER_HEADERS):
+                self._inherit(self._tree.include_dir / header, place)
+        elif header.startswith("ck/"):
+            if (self._tree.root / "include" / header).is_file():
+                self._unit.headers[header] = None
+        elif header != quoted and (place.path.parent / header).is_file():
+            self._inherit(place.path.parent / header, place)
+
+    def _inherit(self, header: Path, place: SourceLine) -> None:
+        included = self._tree.parse(header, place)
+        self._unit.names |= included.names
+        self._unit.headers |= included.headers
 
     def _template_header(self) -> list[Parameter]:
         tokens = self._tokens
         self._parameters = parameters = dict[str, Parameter]()
         if tokens.accept("template"):
+            if tokens.peek() == "void":
+                raise tokens.place.error("cannot follow the instantiation of a function template")
             tokens.expect("<")
             for _ in self._comma_separated():
-                tokens.take()  # `typename`, or the type of a value.
+                if tokens.take().endswith("enable_if_t"):  # Else `typename`, or a value's type.
+                    self._skip_constraint()
+                    continue
                 is_pack = tokens.accept("...")
                 name = tokens.take()
                 default = self._expression() if tokens.accept("=") else None
                 parameters[name] = Parameter(name, default, is_pack)
         return list(parameters.values())
 
+    def _skip_constraint(self) -> None:
+        """`enable_if_t<...> = value` is a last parameter that no argument is given for."""
+        while self._tokens.take() != ">" or not self._tokens.accept("="):
+            pass
+        self._tokens.take()
+
     def _definition(self, parameters: list[Parameter]) -> None:
         name = self._tokens.take()
-        self._tokens.expect("=")
-        value = self._expression()
+        try:
+            self._tokens.expect("=")
+            value = self._expression()
+        except SourceError as error:
+            self._unit.names[name] = error
+            raise
+        self._tokens.accept("&")
         self._unit.names[name] = AliasTemplate(name, parameters, value) if parameters else value
 
-    def _skip_factory_class(self) -> None:
-        """The class only calls the functions, so it holds no instance."""
-        self._tokens.expect("DeviceOperationInstanceFactory")
-        depth = 0
-        while (token := self._tokens.take()) != ";" or depth:
-            depth += (token == "{") - (token == "}")
-
-    def _function(self, parameters: list[Parameter]) -> None:
+    def _function(self, parameters: list[Parameter], start: int) -> None:
         tokens = self._tokens
         place, name = tokens.place, tokens.take()
         tokens.expect("(")
         tokens.accept("[[maybe_unused]]")
         vector = self._expression()
-        tokens.expect("&")
+        tokens.accept("&")
         variable = "" if tokens.peek() == ")" else tokens.take()
         tokens.expect(")")
-        body = None if tokens.accept(";") else list(self._statement(variable, Condition.ALWAYS))
+        try:
+            body = None if tokens.accept(";") else list(self._statement(variable, Condition.ALWAYS))
+        except SourceError as error:
+            self._tree.note(error)
+            tokens.skip_declaration(start)
+            body = None
         self._unit.functions.append(Function(name, parameters, vector, body, place))
 
     def _statement(self, variable: str, condition: Condition) -> Iterator[Addition]:
@@ -177,8 +236,11 @@ class _Parser:
             tokens.expect("<")
             yield Addition(apply(explicit_gemm_ops, self._arguments(), place), condition, place)
             tokens.expect("(", variable, ")", ";")
-        elif tokens.accept("std::ignore"):
-            tokens.expect("=", variable, ";")
+        elif tokens.peek().startswith("add_"):
+            yield Addition(tokens.take(), condition, place)
+            tokens.expect("(", variable, ")", ";")
+        elif tokens.peek() in ("std::ignore", "printf"):
+            tokens.skip_declaration(tokens.position)
         elif condition is Condition.ALWAYS and tokens.accept("if"):
             then, otherwise = self._gfx950_test()
             yield from self._statement(variable, then)
@@ -200,9 +262,11 @@ class _Parser:
     def _expression(self) -> Expression:
         tokens = self._tokens
         name = tokens.peek()
-        meaning = self._parameters.get(name) or self._unit.names.get(name) or _plain_name(name)
+        meaning = self._parameters.get(name) or self._unit.names.get(name) or plain_name(name)
         if meaning is None:
             raise tokens.unexpected("a type or a value")
+        if isinstance(meaning, SourceError):
+            raise meaning
         tokens.take()
         if isinstance(meaning, AliasTemplate):
             place = tokens.place
@@ -212,11 +276,18 @@ class _Parser:
             tokens.expect("...")
         elif isinstance(meaning, CppType) and not meaning.args and tokens.accept("<"):
             place = tokens.place
-            template = METAPROGRAMS.get(meaning.name) or partial(CppType, meaning.name)
+            template = METAPROGRAMS.get(meaning.unqualified) or partial(CppType, meaning.name)
             return apply(template, self._arguments(), place)
+        elif isinstance(meaning, CppType) and not meaning.args and tokens.accept("*"):
+            return CppType(f"{meaning.name}*")
+        elif name.endswith("::Size") and isinstance(
+            items := self._unit.names.get(name[:-6]), CppType
+        ):
+            tokens.expect("(", ")")
+            return CppType(str(len(items.args)))
         elif name == "make_default_loop_scheduler":
             tokens.expect("(", ")")
-            interwave = self._tree.macros.get(_INTERWAVE_BY_DEFAULT)
+            interwave = self._tree.macros.switches.get(_INTERWAVE_BY_DEFAULT)
             return CppType("LoopScheduler::Interwave" if interwave else "LoopScheduler::Default")
         return meaning
 
@@ -234,7 +305,7 @@ class _Parser:
 
 
 @cache
-def _plain_name(token: str) -> CppType | None:
-    """Drops namespaces, which CK spells in lower case, and keeps an enumerator's enum."""
-    name = _NAME.fullmatch(token)
+def plain_name(token: str) -> CppType | None:
+    """Drops the namespaces that the library's own lies in, so that a name has one spelling."""
+    name = _CONTAINER.fullmatch(token) or _NAME.fullmatch(token)
     return CppType(name[1]) if name else None

@@ -2,24 +2,26 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
-from ckb.diagnostics import CkbError
-from ckb.library.text import SourceLine
+from ckb.library.macros import Macros
+from ckb.library.text import SourceError, SourceLine
 
 END = "the end of the file"
 
 _STRING_OR_COMMENT = re.compile(r'"[^"\n]*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _TOKEN = re.compile(r'\w+(?:::\w+)*|"[^"]*"|\[\[\w+\]\]|\.\.\.|[=!]=|\S')
 _DIRECTIVE = re.compile(r"\s*#\s*(\w*)\s*(.*?)\s*")
+_BROKEN_NAME = re.compile(r"::(\s+)([\w:]+)")
+_SWITCH = re.compile(r"CK_\w+\s+[0-9]+")
 _MACRO_USE = re.compile(r"defined\s*\(\s*(\w+)\s*\)|defined\s+(\w+)|\b([A-Za-z_]\w*)")
 
 
 class Tokens:
     """A cursor over a file's tokens. A qualified name is one token; so is `#include`."""
 
-    def __init__(self, path: Path, text: str, macros: Mapping[str, int]) -> None:
+    def __init__(self, path: Path, text: str, macros: Macros) -> None:
         self._path = path
         self._tokens: list[str] = []
         self._lines: list[int] = []
@@ -55,16 +57,28 @@ class Tokens:
             if not self.accept(token):
                 raise self.unexpected(f"`{token}`")
 
-    def unexpected(self, wanted: str) -> CkbError:
+    @property
+    def position(self) -> int:
+        return self._index
+
+    def skip_declaration(self, start: int) -> None:
+        """Go past the `;` or the `}` that ends the declaration that starts at a position."""
+        self._index, depth = start, 0
+        while self.peek() is not END:
+            token = self.take()
+            depth += (token == "{") - (token == "}")
+            if depth <= 0 and token in (";", "}"):
+                return
+
+    def unexpected(self, wanted: str) -> SourceError:
         found = END if self.peek() is END else f"`{self.peek()}`"
         return self.place.error(f"expected {wanted}, but found {found}")
 
 
-def _enabled_lines(
-    path: Path, text: str, macros: Mapping[str, int]
-) -> Iterator[tuple[int, list[str]]]:
+def _enabled_lines(path: Path, text: str, macros: Macros) -> Iterator[tuple[int, list[str]]]:
     branches: list[bool] = []  # For each open #if, whether its current branch is taken.
-    for number, line in enumerate(_STRING_OR_COMMENT.sub(_drop_comment, text).split("\n"), 1):
+    text = _BROKEN_NAME.sub(r"::\2\1", without_comments(text))
+    for number, line in enumerate(text.split("\n"), 1):
         directive = _DIRECTIVE.fullmatch(line) if "#" in line else None
         if not directive:
             if all(branches):
@@ -81,6 +95,8 @@ def _enabled_lines(
                 branches.pop()
             case "include", header if all(branches):
                 yield number, ["#include", header]
+            case "define", switch if all(branches) and _SWITCH.fullmatch(switch):
+                yield number, ["#define", "=".join(switch.split())]
             case keyword, _ if keyword == "pragma" or (keyword != "elif" and not all(branches)):
                 pass
             case _:
@@ -89,17 +105,19 @@ def _enabled_lines(
         raise SourceLine(path, number).error("an #if has no #endif")
 
 
+def without_comments(text: str) -> str:
+    """The same lines, with a space for each comment."""
+    return _STRING_OR_COMMENT.sub(_drop_comment, text)
+
+
 def _drop_comment(found: re.Match[str]) -> str:
     return found[0] if found[0].startswith('"') else " " + "\n" * found[0].count("\n")
 
 
-def _holds(condition: str, macros: Mapping[str, int], place: SourceLine) -> bool:
+def _holds(condition: str, macros: Macros, place: SourceLine) -> bool:
     def value(use: re.Match[str]) -> str:
-        name = use[1] or use[2] or use[3]
-        if name not in macros:
-            # The preprocessor would take it as 0, and instances would vanish without a word.
-            raise place.error(f"cannot tell whether CK's build defines {name}")
-        return str(macros[name]) if use[3] else "1"
+        defined = macros.value(use[1] or use[2] or use[3], place)
+        return str(defined or 0) if use[3] else str(int(defined is not None))
 
     def evaluate(node: ast.expr) -> bool:
         match node:

@@ -1,6 +1,7 @@
 """How to compute. Each kind adds its own fields to `Algorithm`."""
 
 import json
+from collections.abc import Hashable
 from enum import auto
 from typing import Any
 
@@ -26,6 +27,21 @@ class Algorithm(Model):
     def widths(self) -> tuple[int, int, int]:
         """The elements in each access to the GEMM's A, B and E in global memory."""
         return 1, 1, 1
+
+    @property
+    def uses_fp8(self) -> bool:
+        """Whether it brings FP8 types of its own, whatever the signature's are."""
+        return False
+
+    @property
+    def kin(self) -> Hashable:
+        """Equal for algorithms that gain by sharing a compile."""
+        return self
+
+    @property
+    def title(self) -> str:
+        """The kind and the tile, in words."""
+        return f"{self.kind} {self.tile}" if self.tile else self.kind
 
     @property
     def slug(self) -> str:

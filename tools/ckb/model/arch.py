@@ -34,6 +34,7 @@ class Family:
     """For each type with a matrix instruction, the elements along K that it takes from a lane."""
     double_rate: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """The same for deeper instructions, and then the K1 from which CK picks them."""
+    fp64_matrix: bool = False
     repeats_operands: bool = False
     """Whether both halves of a wave give an instruction the same elements."""
     direct_loads: bool = False

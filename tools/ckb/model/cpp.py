@@ -18,7 +18,7 @@ class CppType(NamedTuple):
         return self.name.rpartition("::")[2]
 
     def __str__(self) -> str:
-        if self.args or self.unqualified == "Tuple":
+        if self.args or self.unqualified in ("Tuple", "Sequence"):
             return f"{self.name}<{', '.join(map(str, self.args))}>"
         return self.name
 

@@ -109,6 +109,11 @@ class Instance(Generic[S]):
         return replace(self, policy=policy) if policy and policy != self.policy else self
 
     @property
+    def uses_fp8(self) -> bool:
+        """Whether its C++ type depends on the arch's FP8 format."""
+        return self.signature.uses_fp8 or self.algorithm.uses_fp8
+
+    @property
     def digest(self) -> str:
         """A short, stable hash of all that decides the C++ type. The name plays no part."""
         return digest(self.signature, self.algorithm.kind, self.algorithm, self.specialization)

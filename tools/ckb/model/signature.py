@@ -31,6 +31,17 @@ class Operand(Generic[L]):
         """Its own type, then those of its auxiliary tensors."""
         return (self.data_type, *self.auxiliary_types)
 
+    def as_dict(self) -> dict[str, Any]:
+        """The same, as data that `json.dumps` takes."""
+        auxiliary = zip(self.auxiliary_layouts, self.auxiliary_types, strict=True)
+        return {
+            "layout": self.layout.value,
+            "data_type": self.data_type.value,
+            "compute_type": self.compute_type.value,
+            "operation": self.operation.value,
+            "auxiliary": [{"layout": x.value, "data_type": t.value} for x, t in auxiliary],
+        }
+
 
 class Gemm(NamedTuple, Generic[L]):
     """An operator's tensors as the operands of a GEMM, E = A x B."""
@@ -51,9 +62,14 @@ class BaseSignature(Model):
     data_type: DataType
 
     @property
-    @abstractmethod
     def gemm(self) -> Gemm:
-        """The tensors in the order A, B, E, with every default filled in."""
+        """The `operands` in the order A, B, E, for an operator that is a GEMM at heart."""
+        raise NotImplementedError
+
+    @property
+    def category(self) -> str:
+        """What `--operator` calls it."""
+        return self.operator
 
     @property
     @abstractmethod
@@ -63,7 +79,38 @@ class BaseSignature(Model):
     @property
     def title(self) -> str:
         """What is computed, in words."""
+        operands = self.operands
+        types = [each.data_type for each in operands]
+        computed = dict.fromkeys(x.compute_type for x in operands if x.compute_type != x.data_type)
+        words = [
+            self.subject,
+            "/".join(types if len(set(types)) > 1 else types[:1])
+            + (f" as {'/'.join(computed)}" if computed else ""),
+            "/".join(each.layout for each in operands),
+            *dict.fromkeys(
+                x.operation for x in operands if x.operation != Elementwise.PASS_THROUGH
+            ),
+        ]
+        return ", ".join(words)
+
+    @property
+    def subject(self) -> str:
+        """The first words of that."""
         return self.operator
+
+    def as_dict(self) -> dict[str, Any]:
+        """Every field, defaults included, as data that `json.dumps` takes."""
+        return {
+            "direction": self.direction.value,
+            "spatial_dim": self.spatial_dim,
+            "data_type": self.data_type.value,
+            **{each.role: each.as_dict() for each in self.operands},
+        }
+
+    @property
+    def result(self) -> Operand | None:
+        """The operand that is written, if ckb knows the operands."""
+        return self.gemm.e if self.operands else None
 
     def operand(self, role: Role) -> Operand:
         """The input, weight or output, with every default filled in."""

@@ -34,4 +34,4 @@ def kind_of(instance: Instance) -> Kind:
         raise CkbError(
             f"instance {instance.name}: there is no {tag} kind for {signature.direction}."
         )
-    return kind
+    return kind.narrow(kind, instance.algorithm) if kind.narrow else kind

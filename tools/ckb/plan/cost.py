@@ -45,7 +45,7 @@ def _work_of_a_thread(instance: Instance) -> float:
     if (tile := instance.algorithm.tile) is None:
         return 0
     a_width, b_width, _ = instance.algorithm.widths
-    auxiliaries = len(instance.signature.gemm.e.auxiliary_types)
+    auxiliaries = len(result.auxiliary_types) if (result := instance.signature.result) else 0
     results: float = tile.m * tile.n * (1 + auxiliaries * _AUXILIARY_SHARE)
     loads: float = tile.k * (tile.m / a_width + tile.n / b_width)
     return (results + loads) / instance.algorithm.threads

@@ -29,7 +29,8 @@ def _decide(instance: Instance, family_name: str, policy: Policy) -> Verdict:
     family, kind = FAMILIES[family_name], kind_of(instance)
     if policy is Policy.DEFAULT and kind.matrix_unit not in (None, _unit_by_default(family)):
         line = "CDNA" if kind.matrix_unit == "mfma" else "RDNA"
-        return _skipped(f"The default policy builds {kind.name} instances only for {line} archs.")
+        name = kind.op if kind.scope else kind.name
+        return _skipped(f"The default policy builds {name} instances only for {line} archs.")
 
     conditions = {slot.condition for slot in instance.factories}
     if conditions and not any(condition.holds_on(family) for condition in conditions):

@@ -9,12 +9,13 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from ckb.diagnostics import CkbError
 from ckb.kinds import Kind
 from ckb.model import Instance
 from ckb.model.arch import FAMILIES, Arch
+from ckb.model.base import digest
 from ckb.operators import kind_of
 from ckb.plan.cost import ShardCost, shard_cost
 from ckb.plan.policy import Policy, decide
@@ -25,19 +26,26 @@ _MEMORY_LIMIT_MB = 2048
 
 Key = Callable[[Instance], Hashable]
 
+
+def _bit_of_algorithm(n: int, instance: Instance) -> int:
+    """Halves a group of kindred algorithms, the same way whatever else is in it."""
+    return int(digest(instance.algorithm), 16) >> n & 1
+
+
 # A group that is too large is split by each of these in turn, the least related first.
 _SPLITS: tuple[Key, ...] = (
     lambda instance: instance.signature.spatial_dim,
-    lambda instance: instance.signature.gemm.e.operation,
+    lambda instance: (result := instance.signature.result) and result.operation,
     lambda instance: instance.signature,
     lambda instance: instance.specialization,
+    *(partial(_bit_of_algorithm, n) for n in range(40)),
 )
 _ONE_OF_EACH_FAMILY = tuple(Arch(family.processors[0]) for family in FAMILIES.values())
 
 
 @dataclass(frozen=True)
 class Shard:
-    """Instances of one algorithm, on which each arch passes one verdict for all."""
+    """Instances of one algorithm, or of its kin, on which each arch passes one verdict for all."""
 
     instances: tuple[Instance, ...]
 
@@ -56,7 +64,7 @@ class Shard:
     @property
     def uses_fp8(self) -> bool:
         """Whether its C++ types, and so its host pass, depend on the arch's FP8 format."""
-        return self.instances[0].signature.uses_fp8
+        return self.instances[0].uses_fp8
 
     @cached_property
     def cost(self) -> ShardCost:
@@ -73,9 +81,9 @@ def make_shards(
 
     def relatives(instance: Instance) -> Hashable:
         signature = instance.signature
-        types = tuple((each.data_type, each.compute_type) for each in signature.gemm)
+        types = tuple((each.data_type, each.compute_type) for each in signature.operands)
         fates = tuple(decide(instance, arch, policy)[:2] for arch in _ONE_OF_EACH_FAMILY)
-        return signature.direction, instance.algorithm, types, signature.uses_fp8, fates
+        return signature.direction, instance.algorithm.kin, types, instance.uses_fp8, fates
 
     ordered = sorted(instances, key=lambda instance: instance.name)
     shards = (shard for group in _groups(ordered, relatives) for shard in _split(group, size))
@@ -86,9 +94,8 @@ def _split(
     group: tuple[Instance, ...], size: int, keys: Sequence[Key] = _SPLITS
 ) -> Iterator[Shard]:
     shard = Shard(group)
-    if not keys or (
-        len(_distinct_types(group)) <= size and shard.cost.memory_mb <= _MEMORY_LIMIT_MB
-    ):
+    types = len(_distinct_types(group))
+    if not keys or types == 1 or (types <= size and shard.cost.memory_mb <= _MEMORY_LIMIT_MB):
         yield shard
     else:
         for part in _groups(group, keys[0]):
@@ -103,4 +110,4 @@ def _groups(instances: Iterable[Instance], key: Key) -> list[tuple[Instance, ...
 
 
 def _distinct_types(instances: Iterable[Instance]) -> list[Instance]:
-    return list({(each.signature, each.specialization): each for each in instances}.values())
+    return list({(x.signature, x.algorithm, x.specialization): x for x in instances}.values())

@@ -11,7 +11,7 @@ from ckb.model import Algorithm, BaseSignature
 @cache
 def check_compute_types(kind: Kind, signature: BaseSignature) -> tuple[Violation, ...]:
     """An op without parameters for compute types multiplies the stored types."""
-    if kind.native or "signature.gemm.a.compute_type" in _sources(kind):
+    if kind.native or not signature.operands or "signature.gemm.a.compute_type" in _sources(kind):
         return ()
     return tuple(
         violation(
@@ -29,7 +29,7 @@ def check_compute_types(kind: Kind, signature: BaseSignature) -> tuple[Violation
 @cache
 def check_fields(kind: Kind, algorithm: Algorithm) -> tuple[Violation, ...]:
     """Every field that differs from its default reaches one of the op's parameters."""
-    if kind.native:
+    if kind.native or kind.narrow:
         return ()
     op = f"The {kind.direction} {kind.name} kernel"
     found = [

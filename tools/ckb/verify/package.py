@@ -24,6 +24,7 @@ class Entry:
     name: str
     arch: str
     signature: str
+    kind: str = ""
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def _checked(folder: Path, manifest: Manifest, path: Path) -> Package:
         if fault := _fault(folder / name, checksums.get(name)):
             raise CkbError(f"{path} is damaged: {quote(name)} {fault}. Copy or build it again.")
     usable = (each for each in manifest["instances"] if each["usable"])
-    entries = tuple(Entry(x["name"], x["arch"], x.get("signature", "")) for x in usable)
+    entries = tuple(Entry(x["name"], x["arch"], x.get("signature", ""), x["kind"]) for x in usable)
     if not entries:
         raise CkbError(f"{path} has no usable instance, so there is nothing to run.")
     return Package(str(path), (folder / _SELF_TEST).absolute(), entries, checksums[_LIBRARY])

@@ -45,6 +45,9 @@ def verify_package(
         files = _write_problems(trials.problems, Path(scratch))
 
         def run(entry: Entry) -> Verdict:
+            if entry.kind == "opaque":
+                reason = "ckb has no reference for what it computes."
+                return Verdict(entry.name, entry.arch, "unexercised", reason)
             if not trials.problems:
                 return self_test.run(entry.name, entry.arch, trials.options)
             if entry.signature not in files:

@@ -9,7 +9,7 @@ from ckb.cli.options import chooses_instances, json_option, target_options
 from ckb.cli.output import print_json
 from ckb.diagnostics import CkbError, closest, quote
 from ckb.model.arch import Arch
-from ckb.operators.convolution.signature import Convolution
+from ckb.operators.convolution.signature import Convolution, Signature
 from ckb.plan.policy import Policy, decide
 from ckb.problems import Problem, nearest, objections, parse_problems
 from ckb.selection import Selection
@@ -35,6 +35,8 @@ def explain(
     """
     instance = _find(name, selection.instances)
     policy = policy or instance.policy
+    if line is not None and not isinstance(instance.signature, Signature):
+        raise CkbError(f"{instance.name} is no grouped convolution. Leave out --problem.")
     problem = None if line is None else nearest(instance, parse_problems(line, "--problem"))
     if as_json:
         print_json(_record(instance, problem, arch, policy) for arch in archs)

@@ -1,6 +1,6 @@
 """Grouped convolutions: their signature, problems, kinds and bindings."""
 
-from ckb.kinds import Operator
+from ckb.kinds import Bindings, Importer, Operator
 from ckb.operators.convolution import interfaces
 from ckb.operators.convolution.kinds import find_kinds
 from ckb.operators.convolution.layout import Layout
@@ -20,12 +20,13 @@ OPERATOR = Operator(
     layouts=Layout,
     kinds=find_kinds(),
     check_signature=check_signature,
-    read_signature=interfaces.signature_from_arguments,
     interface_type=interfaces.interface_type,
-    read_interface=interfaces.signature_from_interface,
-    bindings_header="ckb/bindings.hpp",
-    literals=_literals,
+    importer=Importer(
+        folders="grouped_conv*",
+        headers="grouped_convolution_*",
+        read_signature=interfaces.signature_from_arguments,
+        read_interface=interfaces.signature_from_interface,
+    ),
+    bindings=Bindings(header="ckb/bindings.hpp", literals=_literals),
     read_sizes=read_sizes,
-    library_folders="grouped_conv*",
-    factory_headers="grouped_convolution_*.hpp",
 )

@@ -52,7 +52,7 @@ class Signature(BaseSignature):
         return _slug(self)
 
     @property
-    def title(self) -> str:
+    def subject(self) -> str:
         return f"{self.spatial_dim}D {self.direction.replace('_', ' ')} convolution"
 
     @model_validator(mode="after")

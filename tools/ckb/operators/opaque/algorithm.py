@@ -1,0 +1,79 @@
+"""How an opaque op computes: its class template, and each argument under the header's name."""
+
+import re
+from collections.abc import Hashable
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, PlainSerializer, StringConstraints
+
+from ckb.model import Algorithm, TileSize
+from ckb.model.base import LARGEST_NUMBER, digest
+from ckb.operators.opaque.spelling import Cpp, Header, Identifier, uses_fp8
+
+
+class _Arguments(dict[str, str]):
+    """A map that can be part of an immutable model, and whose order counts."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(self.items()))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, dict) and list(self.items()) == list(other.items())
+
+
+def _as_written(arguments: dict[str, str]) -> dict[str, str | int]:
+    return {name: int(text) if text.isdecimal() else text for name, text in arguments.items()}
+
+
+_Flag = Annotated[str, StringConstraints(pattern=r"^-(DCK_\w+=[0-9]+|mllvm=-[a-z0-9=-]+)$")]
+
+
+class Opaque(Algorithm):
+    """One of CK's ops that has no kind of its own. Only the compiler checks its arguments."""
+
+    kind: Literal["opaque"] = "opaque"
+    op: Identifier = Field(description="The class template, in `ck::tensor_operation::device`.")
+    headers: tuple[Header, ...] = Field(min_length=1, max_length=32)
+    arguments: Annotated[
+        dict[Identifier, Cpp],
+        Field(max_length=200, description="Its arguments, in the order of its parameters."),
+        AfterValidator(_Arguments),
+        PlainSerializer(_as_written),
+    ]
+    flags: tuple[_Flag, ...] = Field((), description="What CK's build adds for the op's file.")
+
+    @property
+    def tile(self) -> TileSize | None:
+        m, n = self._number("MPerBlock"), self._number("NPerBlock")
+        k = self._number("KPerBlock") or self._number("K0PerBlock") * self._number("K1")
+        return TileSize(m=m, n=n, k=k) if m and n and 0 < k <= LARGEST_NUMBER else None
+
+    @property
+    def threads(self) -> int:
+        return self._number("BlockSize") or 256
+
+    @property
+    def widths(self) -> tuple[int, int, int]:
+        a, b = (self._number(f"{x}BlockTransferSrcScalarPerVector") or 1 for x in "AB")
+        return a, b, 1
+
+    @property
+    def uses_fp8(self) -> bool:
+        return any(map(uses_fp8, self.arguments.values()))
+
+    @property
+    def kin(self) -> Hashable:
+        return self.op, self.headers, self.flags, self.tile, self.threads
+
+    @property
+    def title(self) -> str:
+        return f"{self.op} {self.tile}" if self.tile else self.op
+
+    @property
+    def slug(self) -> str:
+        words = re.findall(r"[A-Z]+[a-z0-9]*|[a-z0-9]+", self.op.removeprefix("Device"))[:6]
+        return "_".join([*words, *filter(None, [str(self.tile or "")]), digest(self)[:8]]).lower()
+
+    def _number(self, name: str) -> int:
+        text = self.arguments.get(name, "")
+        return int(text) if text.isdecimal() and int(text) <= LARGEST_NUMBER else 0

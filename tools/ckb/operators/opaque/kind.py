@@ -1,0 +1,109 @@
+"""The kind of an opaque op follows from its name: CK names each op after its instructions."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+from ckb.kinds import Cost, Kind
+from ckb.kinds.ids import Id
+from ckb.kinds.parameters import Parameter
+from ckb.kinds.rules.numbers import chips
+from ckb.kinds.syntax import Syntax
+from ckb.kinds.template import Template
+from ckb.kinds.violation import Violation, violation
+from ckb.model import Direction, Instance, Specialization
+from ckb.model.arch import Family, MatrixUnit
+from ckb.operators.opaque.algorithm import Opaque
+from ckb.operators.opaque.spelling import SCOPE
+
+# What ops and their arguments need, though an op's own header may leave it out.
+COMMON_HEADERS = (
+    "ck/ck.hpp",
+    "ck/utility/data_type.hpp",
+    "ck/utility/tuple.hpp",
+    "ck/host_utility/device_prop.hpp",
+    "ck/tensor_operation/gpu/device/tensor_layout.hpp",
+    "ck/tensor_operation/gpu/device/gemm_specialization.hpp",
+    "ck/tensor_operation/gpu/device/conv_tensor_rearrange_op.hpp",
+    "ck/tensor_operation/gpu/element/element_wise_operation.hpp",
+    "ck/tensor_operation/gpu/element/combined_element_wise_operation.hpp",
+)
+
+_TEXT = Syntax(str, str, str)
+
+
+class _Argument(Parameter):
+    def value(self, instance: Instance) -> object:
+        assert isinstance(instance.algorithm, Opaque)
+        return instance.algorithm.arguments[self.name]
+
+
+def _unit(op: str) -> MatrixUnit | None:
+    return "mfma" if "xdl" in op.lower() else "wmma" if "wmma" in op.lower() else None
+
+
+def _plain(instance: Instance, _: Opaque) -> Iterator[Violation]:
+    if instance.specialization is not Specialization.DEFAULT:
+        message = "An opaque op's specializations are among its arguments."
+        yield violation("specialization", "specialization", message, "Leave it out.")
+
+
+def _arch(_: Instance, algorithm: Opaque, family: Family) -> Iterator[Violation]:
+    """With no rules for the op's tile, ckb keeps it to the archs that it was written for."""
+    op, unit = algorithm.op, _unit(algorithm.op)
+    lacking = None
+    if unit not in (None, family.matrix_unit):
+        lacking = f"{unit} instructions"
+    elif unit and algorithm.uses_fp8 and not family.fp8_matrix:
+        lacking = "FP8 matrix instructions"
+    elif unit and "double" in algorithm.arguments.values() and not family.fp64_matrix:
+        lacking = "FP64 matrix instructions"
+    elif "MX" in op and "CK_USE_NATIVE_MX_SUPPORT" not in family.ck_macros:
+        lacking = "instructions for microscaled types"
+    elif "Dpp" in op and family.wave_size != 32:
+        lacking = "DPP8 instructions"
+    if lacking:
+        message = f"{chips(family)} has no {lacking}, which {op} needs."
+        yield violation("instruction", "algorithm.op", message, "Use another op there.")
+
+
+@cache
+def _kind_of_op(
+    general: Kind, op: str, headers: tuple[str, ...], flags: tuple[str, ...], *parameters: str
+) -> Kind:
+    # These have a kernel for each length of the main loop's tail, as the xdl_v3 kinds do.
+    is_pipelined = re.search("V3|Wmma", op)
+    return replace(
+        general,
+        template=Template(op, *(_Argument(name, _TEXT) for name in parameters)),
+        headers=tuple(dict.fromkeys(COMMON_HEADERS + headers)),
+        flags=tuple(word for each in flags for word in re.split("(?<=^-mllvm)=", each)),
+        matrix_unit=_unit(op),
+        cost=Cost(22, 135) if is_pipelined else general.cost,
+        narrow=None,
+    )
+
+
+def _narrow(general: Kind, algorithm: Opaque) -> Kind:
+    parts = (algorithm.op, algorithm.headers, algorithm.flags)
+    return _kind_of_op(general, *parts, *algorithm.arguments)
+
+
+KINDS = tuple(
+    Kind(
+        direction=direction,
+        algorithm=Opaque,
+        template=Template("any other op"),
+        scope=SCOPE,
+        id=Id("$Op"),
+        headers=(),
+        matrix_unit=None,
+        cost=Cost(6, 60),
+        rules=(_plain,),
+        arch_rules=(_arch,),
+        checks=(),
+        narrow=_narrow,
+    )
+    for direction in Direction
+)
