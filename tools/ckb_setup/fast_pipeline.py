@@ -46,6 +46,6 @@ def _compile(rocm: Path, description: Description, *flags: str) -> str:
             rocm / "llvm/bin/clang++",
             *(arch, "--cuda-device-only", "--no-gpu-bundle-output", "-O3", *description["flags"]),
             *("--no-default-config", "-no-canonical-prefixes", "-nogpuinc", "-nogpulib"),
-            *("-nostdinc", *flags, source, "-o", source.with_suffix(".out")),
+            *("-nostdinc", *flags, str(source), "-o", f"{source}.out"),
             env={},
         )
