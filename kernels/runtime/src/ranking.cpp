@@ -14,7 +14,7 @@ namespace ckb {
 namespace {
 
 /// A vote falls by a factor of e over this distance, where doubling a size is a distance of 1.
-constexpr double kReach = 0.5;
+constexpr double kReach = 1;
 constexpr int kWidestVector = 8;
 
 /// Only the sizes are filled in. A ranking has thousands, for which resolve() would be slow.
