@@ -1,14 +1,15 @@
-"""ckb::best, on real ops and the index that the real actions make of a made-up ranking."""
+"""ckb::best, on real ops, with a made-up ranking that comes all the way from a catalog."""
 
 import json
 import os
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import ckb
 from ckb.emit import render_repository
+from ckb.model import Rank
 from ckb.model.arch import parse_archs
 from ckb.problems import Shape
 from ckb_actions.index import index_source
@@ -41,24 +42,28 @@ RANKINGS = {
 }
 
 
-def plan(arch):
-    files = render_repository([DL, XDL, REFERENCE, TILE], parse_archs(arch))
-    rows = [
-        {
-            "signature": best[0][0].signature.slug,
-            **asdict(sizes),
-            "best": [{"instance": each.name, "split_k": split_k} for each, split_k in best],
-        }
-        for sizes, best in RANKINGS[arch]
+def ranked(instance):
+    ranks = [
+        Rank(arch, str(sizes), place, split_k)
+        for arch, rows in RANKINGS.items()
+        for sizes, best in rows
+        for place, (each, split_k) in enumerate(best)
+        if each == instance
     ]
-    return json.loads(files[f"{arch}/plan.json"]) | {"ranking": rows}
+    return replace(instance, ranks=tuple(ranks))
+
+
+def plans():
+    catalog = ckb.dump(map(ranked, [DL, XDL, REFERENCE, TILE]))
+    files = render_repository(ckb.loads(catalog), parse_archs(list(RANKINGS)))
+    return [json.loads(files[f"{arch}/plan.json"]) for arch in RANKINGS]
 
 
 @pytest.fixture(scope="module")
 def choices(tmp_path_factory):
     """The libraries' own indexes stay out of the link, and nothing is launched."""
     folder = tmp_path_factory.mktemp("best")
-    (folder / "index.cpp").write_text(index_source(map(plan, RANKINGS)))
+    (folder / "index.cpp").write_text(index_source(plans()))
     libraries = [each for each in os.environ["LIBRARIES"].split() if each.endswith(".a")]
     sources = (HERE / "best_probe.cpp", folder / "index.cpp")
     toolchain.link(*sources, "-Ikernels/runtime/include", *libraries, "-o", folder / "probe")

@@ -74,6 +74,17 @@ def test_the_median_of_each_instance_reaches_the_file(tune, monkeypatch):
     assert tune(STARTER, FORWARD) == (0, [[], []], records)
 
 
+def test_select_takes_the_winners_from_the_file(tune, monkeypatch, tmp_path):
+    preload(monkeypatch, MOCK)
+    tune(STARTER, FORWARD, "--warm-up=0", "--repeats=3")
+    options = ["--catalog=kernels/starter.yaml", "--arch=gfx942", "--fastest=2", "--json"]
+
+    result = run_ckb("select", tmp_path / "log", "--tuning", tmp_path / "gfx942.db.txt", *options)
+
+    found = [(each["instances"], each["source"]) for each in json.loads(result.stdout)]
+    assert found == [([XDL, DL], "measured"), ([DL], "measured")]
+
+
 def test_each_split_k_is_timed_after_its_warm_up(monkeypatch, tmp_path):
     preload(monkeypatch, MOCK)
     monkeypatch.setenv("CKB_EMULATOR_TRACE", str(tmp_path / "trace"))
