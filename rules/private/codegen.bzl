@@ -35,7 +35,9 @@ def pipeline_of(ctx, has_prelude):
     toolchain = ctx.toolchains[TOOLCHAIN_TYPE]
     headers = ctx.files._stand_ins if has_prelude else []
     copts = ["-include" + header.path for header in headers if header.basename == "all.hpp"]
-    if toolchain.interpreter:
+
+    # The interpreter is experimental, and misreads CK Tile's code. It gets only what it was tried on.
+    if headers and toolchain.interpreter:
         copts.append("-fexperimental-new-constant-interpreter")
     if not toolchain.fast_passes:
         return struct(name = "fast_front_end", headers = headers, copts = copts, device_copts = [])

@@ -30,7 +30,7 @@ def _ckb_shard_impl(ctx):
             host_ir = host_ir,
             host_object = host_object,
             matrix_instructions = ctx.attr.matrix_instructions,
-            memory_mb = ctx.attr.memory_mb,
+            memory_mb = ctx.attr.fast_memory_mb if pipeline.name == "fast" else ctx.attr.memory_mb,
             **shared
         ),
     ]
@@ -41,6 +41,7 @@ ckb_shard = rule(
     attrs = CK_ATTRS | CODEGEN_ATTRS | {
         "copts": attr.string_list(doc = "Further flags for both passes."),
         "deps": attr.label_list(providers = [HostCodeInfo], doc = "Headers that it needs beside CK's."),
+        "fast_memory_mb": attr.int(default = 1024, doc = "`memory_mb` for the fast pipeline."),
         "matrix_instructions": attr.bool(doc = "Whether its kernels must use the matrix unit."),
         "memory_mb": attr.int(default = 1024, doc = "The peak memory of a device pass."),
         "prelude": attr.label(allow_single_file = [".hpp"], doc = "A header to read before the source."),

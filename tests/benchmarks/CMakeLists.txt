@@ -2,7 +2,9 @@
 cmake_minimum_required(VERSION 3.21)
 project(baseline CXX)
 
-list(TRANSFORM GPU_TARGETS PREPEND --offload-arch= OUTPUT_VARIABLE archs)
+foreach(source archs IN ZIP_LISTS SOURCES GPU_TARGETS)
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS --offload-arch=${archs})
+endforeach()
 
 add_library(instances STATIC ${SOURCES})
 set_target_properties(instances PROPERTIES
@@ -12,4 +14,4 @@ set_target_properties(instances PROPERTIES
   POSITION_INDEPENDENT_CODE ON)
 target_include_directories(instances PRIVATE ${INCLUDES})
 target_compile_definitions(instances PRIVATE ${MACROS})
-target_compile_options(instances PRIVATE -xhip ${archs} --offload-compress "SHELL:${HIP_FLAGS}")
+target_compile_options(instances PRIVATE -xhip --offload-compress "SHELL:${HIP_FLAGS}")

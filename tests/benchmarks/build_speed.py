@@ -1,10 +1,12 @@
-"""Builds the same instances with ckb and as CK does, and compares the times and the kernels."""
+"""Builds the same instances as CK does and with each of ckb's pipelines, and compares them."""
 
 import sys
 import tempfile
 from pathlib import Path
 
 from ckb.model.arch import parse_archs
+from ckb.model.codegen import Codegen
+from ckb.operators import kind_of
 from tests.benchmarks import machine_code, results
 from tests.benchmarks.builders import Baseline, Ckb
 from tests.benchmarks.meter import Meter
@@ -13,49 +15,65 @@ from tests.benchmarks.workloads import WORKLOADS
 
 # Each case starts from the build of the one before.
 CASES = {
-    "cold": lambda builder: builder.choose(parse_archs("gfx90a gfx942")),
-    "edit_tile": lambda builder: builder.edit_tile(),
-    "add_arch": lambda builder: builder.choose(parse_archs("gfx90a gfx942 gfx908")),
+    "cold": lambda builder, archs: builder.choose(parse_archs(archs)),
+    "edit_tile": lambda builder, _: builder.edit_tile(),
+    "add_arch": lambda builder, archs: builder.choose(parse_archs(f"{archs} gfx908")),
 }
 
 
-def run_case(builder, case, meter):
-    """The figures of a case, and its kernels."""
-    CASES[case](builder)
-    usage = meter.measure(builder.build)
-    figures = vars(usage) | {"library_bytes": builder.library.stat().st_size}
-    results.say(f"  {type(builder).__name__} {case}: {figures}")
-    return figures, machine_code.kernels(builder.objects())
+def run_cases(builder, workload, cases):
+    """The figures of each case, and its kernels."""
+    # One meter for all of a builder's cases counts Bazel's server in each.
+    meter, figures, kernels = Meter(), {}, {}
+    for case in cases:
+        CASES[case](builder, workload.archs)
+        usage = meter.measure(builder.build)
+        figures[case] = vars(usage) | {
+            "library_bytes": builder.library.stat().st_size,
+            "instances_bytes": sum(path.stat().st_size for path in builder.objects()),
+        }
+        kernels[case] = machine_code.kernels(builder.objects())
+        results.say(f"  {builder.name} {case}: {figures[case]}, {len(kernels[case])} kernels")
+    assert kernels["cold"] not in (set(), kernels.get("edit_tile"))
+    return figures, kernels
+
+
+def against(baseline, ours):
+    def ratios(figure):
+        return {case: round(ours[case][figure] / baseline[case][figure], 3) for case in ours}
+
+    return {
+        "ratios": ratios("wall_seconds"),
+        "cpu_ratios": ratios("cpu_seconds"),
+        "size_ratio": ratios("library_bytes")["cold"],
+        "cases": ours,
+    }
 
 
 def compare(workload, cases, folder):
-    ours, theirs, kernels, differing = {}, {}, {}, 0
-    with project(folder) as scratch:
-        ckb, baseline = Ckb(workload, scratch), Baseline(workload, folder / "baseline")
-        # One meter for all of ckb's builds counts Bazel's server in each, and in none of CMake's.
-        our_meter = Meter()
-        # The two take turns, since a shared machine's speed drifts over hours.
-        for case in cases:
-            ours[case], our_kernels = run_case(ckb, case, our_meter)
-            theirs[case], kernels[case] = run_case(baseline, case, Meter())
-            differing += len(our_kernels ^ kernels[case])
-            results.say(f"  {len(kernels[case])} kernels; {differing} differ so far")
+    defaults = {kind_of(each).codegen for each in workload.instances}
+    default = defaults.pop() if len(defaults) == 1 else "default"
+    baseline, theirs = run_cases(Baseline(workload, folder / "baseline"), workload, cases)
+    compared, kernels = {}, {}
+    for codegen in dict.fromkeys([*Codegen, default]):
+        with project(folder / codegen) as scratch:
+            ours, kernels[codegen] = run_cases(Ckb(workload, scratch, codegen), workload, cases)
+        compared[codegen] = against(baseline, ours)
 
-    assert kernels["cold"] not in (set(), kernels.get("edit_tile"))
+    def names(found):
+        return {(arch, name) for arch, name, _ in found}
 
-    def ratio(case, figure):
-        return round(ours[case][figure] / theirs[case][figure], 3)
-
+    differing = [kernels[Codegen.CK][case] ^ theirs[case] for case in cases]
+    differing += [names(kernels[Codegen.FAST][case]) ^ names(theirs[case]) for case in cases]
     return {
         "files": len(workload.sources),
         "instances": len(workload.instances),
-        "ratios": {case: ratio(case, "wall_seconds") for case in cases},
-        "cpu_ratios": {case: ratio(case, "cpu_seconds") for case in cases},
-        "size_ratio": ratio("cold", "library_bytes"),
-        "kernels": {case: len(kernels[case]) for case in cases},
-        "kernels_that_differ": differing,
-        "ckb": ours,
-        "baseline": theirs,
+        **{key: compared[default][key] for key in ("ratios", "cpu_ratios", "size_ratio")},
+        "kernels": {case: len(theirs[case]) for case in cases},
+        "kernels_that_differ": sum(map(len, differing)),
+        "ckb": compared[default]["cases"],
+        "baseline": baseline,
+        "codegen": compared,
     }
 
 
@@ -77,12 +95,13 @@ def main():
     compared = {}
     for name in [options.workload] if options.workload else WORKLOADS:
         results.say(name)
+        workload = WORKLOADS[name]
         with tempfile.TemporaryDirectory() as folder:
-            compared[name] = compare(WORKLOADS[name], cases, Path(folder))
+            compared[name] = compare(workload, cases[: workload.most_cases], Path(folder))
     headline = next(iter(compared.values()))["ratios"]
     results.publish({"ratios": headline, "workloads": compared}, options.json)
     if any(each["kernels_that_differ"] for each in compared.values()):
-        sys.exit("The two builds' kernels differ.")
+        sys.exit("The baseline's kernels differ from ck's in their code, or from fast's in name.")
 
 
 if __name__ == "__main__":

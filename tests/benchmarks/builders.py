@@ -7,6 +7,7 @@ from pathlib import Path
 from ckb_setup import conda
 from ckb_setup.cache import Component
 from tests.benchmarks.meter import CORES
+from tests.benchmarks.workloads import archs_of
 from tests.support import cmake, toolchain
 
 _CCACHE_PIN = ("ccache ==4.14",)
@@ -15,6 +16,8 @@ _CCACHE = Component("ccache", _CCACHE_PIN, lambda folder, _: conda.install(_CCAC
 
 class Baseline:
     """CK's files under CMake, Ninja and ccache."""
+
+    name = "baseline"
 
     def __init__(self, workload, folder):
         self._workload, self._folder = workload, folder
@@ -43,7 +46,9 @@ class Baseline:
         paths = (f"--hip-path={rocm}/hip", f"--rocm-device-lib-path={rocm}/bitcode")
         lists = {
             "CMAKE_CXX_COMPILER_LAUNCHER": (self._ccache, f"cache_dir={self._folder}/ccache"),
-            "GPU_TARGETS": self._archs,
+            "GPU_TARGETS": [
+                ",".join(map(str, archs_of(path, self._archs))) for path in self._workload.sources
+            ],
             "INCLUDES": (ck / "configured", ck / "include", self._folder / "include"),
             "MACROS": sorted({f"{x}=1" for arch in self._archs for x in arch.family.ck_macros}),
             "SOURCES": self._workload.sources,
@@ -63,7 +68,8 @@ class Baseline:
 class Ckb:
     """The same instances, as `ckb import` writes them, in one library for all the archs."""
 
-    def __init__(self, workload, project):
+    def __init__(self, workload, project, codegen):
+        self.name = codegen
         self._workload, self._project = workload, project
         self._instances = workload.instances
         self.library = project.outputs / "library/libckb.a"
@@ -77,7 +83,8 @@ class Ckb:
         self.choose(self._archs)
 
     def build(self):
-        self._project.bazel("build", f"--jobs={CORES}", "//bench:library")
+        flags = (f"--jobs={CORES}", f"--//rules:codegen={self.name}")
+        self._project.bazel("build", *flags, "//bench:library")
 
     def objects(self):
         # The folder also has the shards of earlier builds.

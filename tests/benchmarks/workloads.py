@@ -1,10 +1,17 @@
 """Parts of CK's library, each as CK's source files and as ckb's instances, and an edit to both."""
 
+import random
 import re
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import chain
+from math import ceil
+from operator import itemgetter
 
 import ckb
+from ckb.model.arch import parse_archs
+from ckb.plan.policy import decide
 from ckb.model.cpp import CppType
 from ckb.operators import kind_of
 from tests.support.toolchain import CK_ROOT
@@ -19,21 +26,34 @@ def library():
     return ckb.read_library(CK_ROOT)
 
 
+@cache
+def _places():
+    """For each of CK's factory functions, its instances and their places in it."""
+    found = defaultdict(list)
+    for each in library().instances:
+        for slot in each.factories:
+            found[slot.function].append((slot.position, each))
+    return found
+
+
 def instances_in(sources):
     """The instances that CK's files add, by their first places in those files' functions."""
     named = {name for path in sources for name in re.findall(r"add_device_\w+", path.read_text())}
-    places = {
-        each: min(slots)
-        for each in library().instances
-        if (slots := [(x.function, x.position) for x in each.factories if x.function in named])
-    }
-    return sorted(places, key=places.get)
+    slots = (sorted(_places()[name], key=itemgetter(0)) for name in sorted(named))
+    return list(dict.fromkeys(each for _, each in chain.from_iterable(slots)))
+
+
+def archs_of(source, archs):
+    """Those for which ckb builds a file's instances, so that the baseline does no more work."""
+    return [x for x in archs if any(decide(each, x).usable for each in instances_in([source]))]
 
 
 @dataclass(frozen=True)
 class Workload:
     patterns: tuple[str, ...]
     """Its files. All of them take their instances from one tuple of tiles."""
+    archs = "gfx90a gfx942"
+    most_cases = 3
 
     @cached_property
     def sources(self):
@@ -69,6 +89,35 @@ class Workload:
         return f"{text[: row.start()]}{CppType(op, tuple(arguments))}{text[row.end() :]}"
 
 
+@dataclass(frozen=True)
+class Sample:
+    """One file of each kind, drawn from its smallest fifth: the largest take an hour each."""
+
+    seed: int
+    archs = "gfx942 gfx1100"
+    most_cases = 1
+
+    @cached_property
+    def sources(self):
+        by_kind, rng = defaultdict(list), random.Random(self.seed)
+        for path in sorted(INSTANCE_SOURCES.glob("grouped_conv*/**/*.cpp")):
+            held = instances_in([path])
+            if len({kind_of(each) for each in held}) == 1:
+                by_kind[kind_of(held[0])].append((len(held), path))
+        sizes = (sorted(x for x in files if self._is_whole(x[1])) for files in by_kind.values())
+        return sorted(rng.choice(files[: ceil(len(files) / 5)])[1] for files in sizes if files)
+
+    @cached_property
+    def instances(self):
+        return instances_in(self.sources)
+
+    def _is_whole(self, source):
+        """Whether each arch takes all of a file's instances, or none."""
+        archs = archs_of(source, parse_archs(self.archs))
+        held = instances_in([source])
+        return archs and all(decide(each, arch).usable for each in held for arch in archs)
+
+
 WORKLOADS = {
     "forward": Workload(
         (
@@ -79,4 +128,5 @@ WORKLOADS = {
     "backward_weight": Workload(
         ("grouped_conv[23]d_bwd_weight/xdl/*/*_xdl_gn*hwc_*hwk_f16_instance.cpp",)
     ),
+    "all_kinds": Sample(seed=0),
 }

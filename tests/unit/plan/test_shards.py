@@ -9,6 +9,7 @@ from ckb.catalog import load, product, vary
 from ckb.diagnostics import CkbError
 from ckb.model import Condition, FactorySlot, Specialization
 from ckb.model.arch import Arch, parse_archs
+from ckb.model.codegen import Codegen
 from ckb.plan.arch_plan import ArchPlan
 from ckb.plan.cost import shard_cost
 from ckb.plan.estimate import estimate
@@ -103,3 +104,20 @@ def test_relatives_cost_less_together_but_need_more_memory():
     together, apart = estimate(INSTANCES), estimate(INSTANCES, shard_size=1)
     assert together.cpu_seconds < apart.cpu_seconds
     assert together.peak_memory_mb > apart.peak_memory_mb
+
+
+def test_the_fast_pipeline_compiles_the_same_shards_in_less_time_and_memory():
+    ck, fast = (estimate(INSTANCES, codegen=each) for each in Codegen)
+    assert ck == estimate(INSTANCES)
+    assert fast.host.compiles == ck.host.compiles
+    assert fast.cpu_seconds < ck.cpu_seconds / 2
+    assert fast.peak_memory_mb < ck.peak_memory_mb
+
+
+def test_specializations_share_the_cost_of_their_transposes():
+    layouts = {"input": "NGCHW", "weight": "GKCYX", "output": "NGKHW"}
+    signature = vary(XDL.signature, **{role: {"layout": x} for role, x in layouts.items()})
+    first, last = relatives(replace(XDL, signature=signature)), relatives(XDL)
+    extra = [shard_cost(first[:n]).memory_mb - shard_cost(last[:n]).memory_mb for n in (1, 3)]
+    assert extra[0] == pytest.approx(extra[1], abs=1)
+    assert extra[0] > 0

@@ -2,7 +2,7 @@
 
 import click
 
-from ckb.plan.codegen import Codegen
+from ckb.model.codegen import Codegen
 
 codegen_option = click.option(
     "--codegen",

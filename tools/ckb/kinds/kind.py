@@ -11,6 +11,7 @@ from ckb.kinds.template import Template
 from ckb.kinds.violation import Violation
 from ckb.model import Algorithm, Direction, Instance
 from ckb.model.arch import Family, MatrixUnit
+from ckb.model.codegen import Codegen
 
 
 class Cost(NamedTuple):
@@ -18,6 +19,8 @@ class Cost(NamedTuple):
 
     seconds: int
     memory_mb: int
+    transposed: Callable[[Instance[Any]], int] = lambda _: 0
+    """How many elements a thread moves in the op's further kernels for channels-first layouts."""
 
 
 # A rule's second argument is the instance's algorithm, so that each rule can name its class.
@@ -37,6 +40,8 @@ class Kind:
     cost: Cost
     matrix_unit: MatrixUnit | None
     """The unit that the op is written for. The default policy builds it only for that unit."""
+    codegen: Codegen = Codegen.CK
+    """Its default pipeline. docs/performance.md has the evidence that `fast` needs."""
     native: bool = False
     """Whether the C++ type derives from ckb::Operation, rather than CK's BaseOperator."""
     flags: tuple[str, ...] = ()

@@ -5,18 +5,36 @@ CK unrolls all of a thread's work, so the compiler's work grows with a thread's 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ckb.model import Instance
+from ckb.model.codegen import Codegen
 from ckb.operators import kind_of
 
-# What a pass takes before its first kernel, mostly for CK's headers.
-_DEVICE_SECONDS, _DEVICE_MB, _HOST_SECONDS = 15, 400, 8
-# The host pass instantiates the same ops, and optimises no kernel.
-_HOST_SHARE = 0.1
+
+class _Pass(NamedTuple):
+    before: float
+    """What it takes before its first kernel, mostly for CK's headers."""
+    share: float
+    """How much it takes of the kinds' costs, which are for a device pass of CK's pipeline."""
+
+    def of(self, cost: float) -> int:
+        return round(self.before + self.share * cost)
+
+
+# The device pass's seconds, the host pass's, and the device pass's megabytes.
+_PASSES = {
+    Codegen.CK: (_Pass(15, 1), _Pass(8, 0.1), _Pass(400, 1)),
+    Codegen.FAST: (_Pass(10, 0.25), _Pass(7, 0.05), _Pass(330, 0.3)),
+}
 # A thread with this many results and loads doubles its kind's cost.
 _DOUBLING_WORK = 64
 # Each tensor that a fused op reads adds this much to the work on every result.
 _AUXILIARY_SHARE = 0.55
+# Without a matrix unit, each multiplication is unrolled too, and is this much work.
+_MULTIPLY_SHARE = 0.0
+# For each element that a thread transposes.
+_TRANSPOSE_SECONDS, _TRANSPOSE_MB = 0.64, 1.74
 
 
 @dataclass(frozen=True)
@@ -28,24 +46,28 @@ class ShardCost:
     memory_mb: int
 
 
-def shard_cost(instances: Sequence[Instance]) -> ShardCost:
+def shard_cost(instances: Sequence[Instance], codegen: Codegen = Codegen.CK) -> ShardCost:
     """The cost of a source that holds these instances: distinct C++ types of one kind."""
     each = kind_of(instances[0]).cost
     units = sum(1 + _work_of_a_thread(instance) / _DOUBLING_WORK for instance in instances)
+    # The specializations of a signature share their transposing kernels.
+    transposed = sum({x.signature: each.transposed(x) for x in instances}.values())
+    device, host, memory = _PASSES[codegen]
     return ShardCost(
-        device_seconds=round(_DEVICE_SECONDS + units * each.seconds),
-        host_seconds=round(_HOST_SECONDS + units * each.seconds * _HOST_SHARE),
-        # LLVM inlines every kernel of a source before it simplifies any, so their memory adds up.
-        memory_mb=round(_DEVICE_MB + units * each.memory_mb),
+        device_seconds=device.of(units * each.seconds + transposed * _TRANSPOSE_SECONDS),
+        host_seconds=host.of(units * each.seconds),
+        # LLVM holds every kernel of a source at once, so their memory adds up.
+        memory_mb=memory.of(units * each.memory_mb + transposed * _TRANSPOSE_MB),
     )
 
 
 def _work_of_a_thread(instance: Instance) -> float:
-    """The results that a thread accumulates, and its loads in one step along K."""
+    """The results that a thread accumulates, and its loads and sums in one step along K."""
     if (tile := instance.algorithm.tile) is None:
         return 0
     a_width, b_width, _ = instance.algorithm.widths
     auxiliaries = len(result.auxiliary_types) if (result := instance.signature.result) else 0
     results: float = tile.m * tile.n * (1 + auxiliaries * _AUXILIARY_SHARE)
     loads: float = tile.k * (tile.m / a_width + tile.n / b_width)
-    return (results + loads) / instance.algorithm.threads
+    multiplies = 0 if kind_of(instance).matrix_unit else tile.m * tile.n * tile.k * _MULTIPLY_SHARE
+    return (results + loads + multiplies) / instance.algorithm.threads

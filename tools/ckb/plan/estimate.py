@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from ckb.model import Instance
 from ckb.model.arch import DEFAULT_ARCHS, Arch
+from ckb.model.codegen import Codegen
+from ckb.plan.cost import ShardCost
 from ckb.plan.policy import Policy, decide
 from ckb.plan.shards import DEFAULT_SHARD_SIZE, Shard, make_shards
 
@@ -61,6 +63,7 @@ def estimate(
     *,
     policy: Policy | None = None,
     shard_size: int = DEFAULT_SHARD_SIZE,
+    codegen: Codegen | None = None,
 ) -> Estimate:
     """Estimate a build of these archs' libraries. docs/performance.md says for which machine."""
     shards = make_shards(instances, policy, shard_size)
@@ -74,21 +77,21 @@ def estimate(
         for shard in usable[arch]
     }.values()
     return Estimate(
-        device={arch: _work(chosen, _device_cost) for arch, chosen in usable.items()},
-        host=_work(host_passes, _host_cost),
+        device={arch: _work(chosen, codegen, _device_cost) for arch, chosen in usable.items()},
+        host=_work(host_passes, codegen, _host_cost),
     )
 
 
-def _device_cost(shard: Shard) -> tuple[float, int]:
-    return shard.cost.device_seconds, shard.cost.memory_mb
+def _device_cost(cost: ShardCost) -> tuple[float, int]:
+    return cost.device_seconds, cost.memory_mb
 
 
-def _host_cost(shard: Shard) -> tuple[float, int]:
-    return shard.cost.host_seconds, _HOST_MEMORY_MB
+def _host_cost(cost: ShardCost) -> tuple[float, int]:
+    return cost.host_seconds, _HOST_MEMORY_MB
 
 
-def _work(shards: Collection[Shard], cost: Callable[[Shard], tuple[float, int]]) -> Work:
-    costs = list(map(cost, shards))
+def _work(shards: Collection[Shard], codegen: Codegen | None, part: Callable[[ShardCost], tuple[float, int]]) -> Work:
+    costs = [part(shard.cost_with(codegen)) for shard in shards]
     return Work(
         instances=len({instance.name for shard in shards for instance in shard.instances}),
         compiles=len(costs),

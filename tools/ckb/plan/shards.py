@@ -16,6 +16,7 @@ from ckb.kinds import Kind
 from ckb.model import Instance
 from ckb.model.arch import FAMILIES, Arch
 from ckb.model.base import digest
+from ckb.model.codegen import Codegen
 from ckb.operators import kind_of
 from ckb.plan.cost import ShardCost, shard_cost
 from ckb.plan.policy import Policy, decide
@@ -68,8 +69,14 @@ class Shard:
 
     @cached_property
     def cost(self) -> ShardCost:
-        """An estimate of what its compiles take."""
+        """An estimate for CK's pipeline. Shards follow from it, so they are the same for both."""
         return shard_cost(_distinct_types(self.instances))
+
+    def cost_with(self, codegen: Codegen | str | None) -> ShardCost:
+        """An estimate for a pipeline. None stands for its kind's."""
+        if (codegen or self.kind.codegen) == Codegen.CK:
+            return self.cost
+        return shard_cost(_distinct_types(self.instances), Codegen.FAST)
 
 
 def make_shards(

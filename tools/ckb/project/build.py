@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ckb.diagnostics import CkbError
 from ckb.model.arch import Arch
-from ckb.plan.codegen import Codegen
+from ckb.model.codegen import Codegen
 from ckb.plan.policy import Policy
 from ckb.project.folder import Project
 from ckb.project.installation import setting_up

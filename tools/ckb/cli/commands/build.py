@@ -9,7 +9,7 @@ import click
 
 from ckb.cli.codegen import codegen_option
 from ckb.model.arch import parse_archs
-from ckb.plan.codegen import Codegen
+from ckb.model.codegen import Codegen
 from ckb.plan.policy import Policy
 from ckb.project import Project, build_packages
 

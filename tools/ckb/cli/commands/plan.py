@@ -4,14 +4,17 @@ import json
 import os
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import partial
 
 import click
 
+from ckb.cli.codegen import codegen_option
 from ckb.cli.options import chooses_instances, json_option, target_options
 from ckb.cli.output import counted, print_table, progress
 from ckb.cli.sharding import shard_size_option
 from ckb.library.filter import TUNED
 from ckb.model.arch import Arch
+from ckb.model.codegen import Codegen
 from ckb.plan.estimate import Estimate, Work, estimate
 from ckb.plan.policy import Policy
 from ckb.selection import Selection
@@ -22,6 +25,7 @@ from ckb.tuning.built_in import tuned_processors
 @chooses_instances
 @target_options
 @shard_size_option
+@codegen_option
 @click.option(
     "--jobs",
     "-j",
@@ -35,16 +39,17 @@ def plan(
     archs: tuple[Arch, ...],
     policy: Policy | None,
     shard_size: int,
+    codegen: Codegen | None,
     jobs: int,
     as_json: bool,
 ) -> None:
     """Estimate the CPU time, memory and critical path of a build, with no compile."""
     with progress("Planning"):
-        cost = estimate(selection.instances, archs, policy=policy, shard_size=shard_size)
-        whole = None
-        if selection.preset:
-            others = selection.without_preset()
-            whole = estimate(others, archs, policy=policy, shard_size=shard_size)
+        cost_of = partial(
+            estimate, archs=archs, policy=policy, shard_size=shard_size, codegen=codegen
+        )
+        cost = cost_of(selection.instances)
+        whole = cost_of(selection.without_preset()) if selection.preset else None
     if as_json:
         more = {"without_preset": _record(whole, jobs)} if whole else {}
         click.echo(json.dumps(_record(cost, jobs) | more, indent=2))

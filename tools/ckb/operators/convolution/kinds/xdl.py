@@ -24,6 +24,7 @@ from ckb.model import Direction, Elementwise, Instance, LoopScheduler, Specializ
 from ckb.model.base import Count
 from ckb.operators.convolution import columns as c
 from ckb.operators.convolution import support, takes
+from ckb.operators.convolution.transposes import transposed_by_a_thread
 from ckb.operators.convolution.signature import Convolution
 from ckb.operators.convolution.support import filters, gemms, pieces, reach, vectors
 
@@ -136,7 +137,7 @@ FORWARD = Kind(
     ),
     id=Id(f"$Op<{ids.FORWARD_XDL}, $NumGroupsToMerge>"),
     matrix_unit="mfma",
-    cost=Cost(10, 90),
+    cost=Cost(10, 90, transposed_by_a_thread),
     rules=(
         takes.layouts(takes.CHANNELS_LAST, takes.CHANNELS_FIRST),
         takes.auxiliary_layouts(bias=True),

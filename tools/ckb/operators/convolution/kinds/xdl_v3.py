@@ -18,6 +18,7 @@ from ckb.model import Direction, PipelineVersion, Scheduler
 from ckb.model.arch import Family
 from ckb.operators.convolution import columns as c
 from ckb.operators.convolution import support, takes
+from ckb.operators.convolution.transposes import transposed_by_a_thread
 from ckb.operators.convolution.signature import Convolution
 from ckb.operators.convolution.support import gemms, pieces, reach
 
@@ -103,7 +104,7 @@ FORWARD = Kind(
     ),
     id=Id(f"$Op$Suffix<{ids.FORWARD_XDL}, {ids.PIPELINE}>", Suffix=_suffix),
     matrix_unit="mfma",
-    cost=Cost(22, 135),
+    cost=Cost(22, 135, transposed_by_a_thread),
     rules=(
         takes.layouts(takes.CHANNELS_LAST, takes.CHANNELS_FIRST._replace(weight="GKCYX")),
         takes.USUAL_SPECIALIZATIONS,
