@@ -33,7 +33,7 @@ def _compile_sources(ctx):
 _ATTRS = CK_ATTRS | {
     "copts": attr.string_list(doc = "Further compiler flags."),
     "deps": attr.label_list(providers = [HostCodeInfo], doc = "hip_library and ckb_library targets."),
-    "hdrs": attr.label_list(allow_files = [".hpp"], doc = "Headers that dependants may include."),
+    "hdrs": attr.label_list(allow_files = [".h", ".hpp"], doc = "Headers that dependants may include."),
     "includes": attr.string_list(doc = "Include folders, relative to the package."),
     "srcs": attr.label_list(allow_files = [".cpp", ".hpp"], doc = "Sources and private headers."),
     "uses_ck": attr.bool(doc = "Whether the sources include CK, and so need hipcc's host pass."),

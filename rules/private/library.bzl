@@ -13,7 +13,7 @@ load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 visibility(["//rules/...", "//tests/..."])
 
 _LIBRARY_ATTRS = ACTION_ATTRS | {
-    "_api": attr.label(default = "//kernels/runtime:headers"),
+    "_api": attr.label(default = "//kernels/runtime:api"),
     "_runtime": attr.label(default = "//kernels/runtime"),
 }
 

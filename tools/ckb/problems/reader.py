@@ -13,6 +13,7 @@ from ckb.problems.driver import problems_of
 from ckb.problems.progress import Progress, silent, tracked
 from ckb.problems.scanner import Command, Damage, Origin, Scanner
 from ckb.problems.stream import name_of, pieces_of
+from ckb.problems.torch_model import commands_of, names_a_model
 from ckb.problems.typed import words_of
 
 MAX_COMMANDS = 500_000
@@ -61,9 +62,15 @@ class Reading:
 def read_logs(
     paths: StrPath | Iterable[StrPath], *, strict: bool = False, progress: Progress = silent
 ) -> Reading:
-    """Read files of any size. `-` is standard input. If `strict`, a skip is an error."""
+    """Read files of any size. If `strict`, a skip is an error.
+
+    `-` is standard input, and `FILE.py:FUNCTION` a PyTorch model, which is run.
+    """
     files = [os.fspath(x) for x in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    texts = ((name_of(file), pieces_of(file, progress)) for file in dict.fromkeys(files))
+    texts = (
+        (name_of(file), [commands_of(file)] if names_a_model(file) else pieces_of(file, progress))
+        for file in dict.fromkeys(files)
+    )
     return _Reader(progress).read(texts, strict=strict)
 
 

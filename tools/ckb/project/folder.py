@@ -40,12 +40,23 @@ class Project:
 
     root: Path
 
-    @classmethod
-    def create(cls, folder: Path, archs: Sequence[Arch] = DEFAULT_ARCHS) -> Self:
-        """Write a starter project. It replaces no file, and if it fails leaves none."""
-        files = _render(archs)
-        if taken := [name for name in (*files, _RULES_LINK) if os.path.lexists(folder / name)]:
+    @staticmethod
+    def require_room(folder: Path) -> None:
+        """Refuse a folder that has one of a project's files."""
+        names = (*_render(()), _RULES_LINK)
+        if taken := [name for name in names if os.path.lexists(folder / name)]:
             raise CkbError(f"{folder} already has {', '.join(taken)}. Name a new folder.")
+
+    @classmethod
+    def create(
+        cls, folder: Path, archs: Sequence[Arch] = DEFAULT_ARCHS, catalog: str | None = None
+    ) -> Self:
+        """Write a project with this catalog or the starter.
+
+        It replaces no file, and if it fails leaves none.
+        """
+        cls.require_room(folder)
+        files = _render(archs) | ({_CATALOG: catalog} if catalog else {})
         project = cls(folder.resolve())
         tools = (project.root / _WRAPPER).parent
         try:

@@ -1,18 +1,53 @@
 """`ckb init`."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from ckb.cli.options import PATH
-from ckb.model.arch import DEFAULT_ARCHS, parse_archs
+from ckb.cli.commands.select import catalog_text
+from ckb.cli.covering import (
+    Covering,
+    covering_options,
+    gaps,
+    read_with_notes,
+    require_instances,
+    summary,
+)
+from ckb.cli.options import PATH, read_ck_library
+from ckb.cli.output import counted
+from ckb.model.arch import DEFAULT_ARCHS, Arch, parse_archs
 from ckb.project import Project
+from ckb.selection import choose
 
 
 @click.command()
 @click.argument("folder", type=PATH, metavar="DIR")
+@click.argument("files", nargs=-1, type=click.Path(readable=False), metavar="[PROBLEMS]...")
 @click.option("--arch", "archs", multiple=True, metavar="LIST", help="What it builds by default.")
-def init(folder: Path, archs: tuple[str, ...]) -> None:
-    """Write a small Bazel project with the starter catalog."""
-    Project.create(folder, parse_archs(archs) if archs else DEFAULT_ARCHS)
-    click.echo(f"Wrote a project to {folder}. Go there, edit catalog.yaml and run `ckb build`.")
+@covering_options
+def init(folder: Path, files: tuple[str, ...], archs: tuple[str, ...], covering: Covering) -> None:
+    """Write a small Bazel project with the starter catalog.
+
+    With PROBLEMS, the catalog is what `ckb select` gives for them, by default with --fastest 1.
+    """
+    targets = parse_archs(archs) if archs else DEFAULT_ARCHS
+    if not files and covering != Covering():
+        raise click.UsageError("Name the PROBLEMS to choose instances for.")
+    Project.require_room(folder)
+    Project.create(folder, targets, _select(files, targets, covering) if files else None)
+    edit = "" if files else ", edit catalog.yaml"
+    click.echo(f"Wrote a project to {folder}. Go there{edit} and run `ckb build`.")
+
+
+def _select(files: Sequence[str], archs: Sequence[Arch], covering: Covering) -> str:
+    if not covering.fastest and not covering.per_problem:
+        covering = replace(covering, fastest=1)
+    problems = read_with_notes(files).problems
+    pool = choose((), from_ck=True, ck=None, read_ck=read_ck_library)
+    coverage = covering.cover(problems, pool, archs, None)
+    require_instances(coverage)
+    selected = f"Selected {counted(len(coverage.instances), 'instance')}."
+    click.echo("\n".join([*gaps(coverage), *summary(coverage), selected]))
+    return catalog_text(coverage)

@@ -69,7 +69,7 @@ def select(
     """Write a catalog of the instances that can run your convolutions.
 
     PROBLEMS are lists or logs of MIOpenDriver commands, plain or gzipped, and - is standard input.
-    With no --out, it only reports.
+    FILE.py:FUNCTION is a PyTorch model. With no --out, it only reports.
     """
     files, covering = _with_listed_tuning(files, covering)
     destination = None
@@ -91,7 +91,7 @@ def select(
     count = counted(len(coverage.instances), "instance")
     result = f"Selected {count}. Give --out FILE to save."
     if destination:
-        destination.write(_catalog(coverage))
+        destination.write(catalog_text(coverage))
         result = f"Wrote {count} to {destination}."
     lines = [*gaps(coverage), *summary(coverage), result, *advice]
     click.echo("\n".join(lines), err=as_json or to_standard_output)
@@ -108,7 +108,8 @@ def _with_listed_tuning(
     return rest, replace(covering, tuning=covering.tuning + more)
 
 
-def _catalog(coverage: Coverage) -> str:
+def catalog_text(coverage: Coverage) -> str:
+    """The catalog of a selection, stamped so that a later one may replace it."""
     text = dump(coverage.instances)
     stamped = f"{_stamp(text)}\n{text}"
     if len(stamped) > MAX_BYTES:

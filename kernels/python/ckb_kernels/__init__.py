@@ -1,0 +1,18 @@
+"""Composable Kernel's convolutions, on any DLPack tensor. `ckb_kernels.torch` is for PyTorch."""
+
+from ._convolution import Convolution, Direction, Fused
+from ._dlpack import Tensor
+from ._errors import ArgumentError, Error, NoDeviceError, UnsupportedError
+from ._operator import Choice
+
+__all__ = [
+    "ArgumentError",
+    "Choice",
+    "Convolution",
+    "Direction",
+    "Error",
+    "Fused",
+    "NoDeviceError",
+    "Tensor",
+    "UnsupportedError",
+]

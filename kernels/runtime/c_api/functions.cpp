@@ -1,0 +1,180 @@
+// The functions of ckb/ckb.h, and what all operators share: remembered plans and the workspace.
+#include <hip/hip_runtime_api.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "ckb/detail/hip_check.hpp"
+#include "ckb/device.hpp"
+#include "loan.hpp"
+#include "operator.hpp"
+
+using namespace ckb;
+using namespace ckb::c_api;
+
+namespace {
+
+constexpr int kMaxAxes = 64;
+constexpr std::size_t kMaxPlans = 4096;
+constexpr int kWorkspaceAlignment = 16;
+/// Split-K adds to the result in words, even if its elements are smaller.
+constexpr int kAtomicAlignment = 4;
+
+thread_local std::string last_error;
+
+ckb_status guarded(auto action) {
+  const auto fail = [](ckb_status status, const std::exception& error) {
+    last_error = error.what();
+    return status;
+  };
+  try {
+    action();
+    return CKB_OK;
+  } catch (const Invalid& error) {
+    return fail(CKB_INVALID, error);
+  } catch (const NoDevice& error) {
+    return fail(CKB_NO_DEVICE, error);
+  } catch (const Unsupported& error) {
+    return fail(CKB_UNSUPPORTED, error);
+  } catch (const std::exception& error) {
+    return fail(CKB_FAILED, error);
+  }
+}
+
+template <typename T>
+T& required(const char* name, T* pointer) {
+  if (pointer == nullptr) throw Invalid(std::string(name) + " is NULL.");
+  return *pointer;
+}
+
+const ckb_tensor& checked(const ckb_tensor* pointer) {
+  const ckb_tensor& tensor = required("a tensor", pointer);
+  if (tensor.ndim < 0 || tensor.ndim > kMaxAxes) {
+    throw Invalid("a tensor has " + std::to_string(tensor.ndim) + " axes.");
+  }
+  if (tensor.ndim > 0) required("a tensor's shape", tensor.shape);
+  return tensor;
+}
+
+int current_device() {
+  int device = 0;
+  if (const hipError_t status = hipGetDevice(&device); status != hipSuccess) {
+    device_arch();  // It throws NoDevice, with the reason.
+    detail::hip_check(status, "finding the device");
+  }
+  return device;
+}
+
+/// All that a plan depends on.
+Sizes key_of(Tensors tensors, int device) {
+  Sizes key{device};
+  key.reserve(16 * tensors.size());
+  for (const ckb_tensor* pointer : tensors) {
+    const ckb_tensor& tensor = checked(pointer);
+    const int strides = tensor.strides != nullptr ? tensor.ndim : 0;
+    key.insert(key.end(),
+               {tensor.type_code, tensor.type_bits, tensor.type_lanes, tensor.ndim, strides});
+    key.insert(key.end(), tensor.shape, tensor.shape + tensor.ndim);
+    key.insert(key.end(), tensor.strides, tensor.strides + strides);
+  }
+  return key;
+}
+
+Extent locate_workspace(const ckb_tensor& tensor, std::uint64_t needed, int device) {
+  const bool is_row = tensor.ndim == 1 && (tensor.strides == nullptr || tensor.strides[0] == 1);
+  if (!is_row || tensor.shape[0] * (tensor.type_bits / 8.0) < needed) {
+    throw Invalid("the workspace needs one axis, no gaps, and at least " + std::to_string(needed) +
+                  " bytes.");
+  }
+  return locate("the workspace", tensor, needed, kWorkspaceAlignment, device);
+}
+
+/// The tensors' memory, and then the workspace's if it is given and needed.
+std::vector<Extent> locate_all(const Plan& plan, Tensors tensors, const ckb_tensor* workspace,
+                               int device) {
+  std::vector<Extent> extents;
+  extents.reserve(tensors.size() + 1);
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    const Form& form = plan.forms[i];
+    const bool is_summed = i == plan.result && plan.choice.split_k > 1;
+    const int alignment = std::max(form.element.bits / 8, is_summed ? kAtomicAlignment : 1);
+    extents.push_back(locate(form.name, *tensors[i], form.byte_count(), alignment, device));
+  }
+  const auto require_apart = [&](std::size_t written, const std::string& name) {
+    for (std::size_t i = 0; i < tensors.size(); ++i) {
+      if (i == written || !extents[i].overlaps(extents[written])) continue;
+      throw Invalid(name + " is written, so it can't share memory with " + plan.forms[i].name +
+                    ".");
+    }
+  };
+  require_apart(plan.result, plan.forms[plan.result].name);
+  if (workspace != nullptr && plan.choice.workspace_bytes > 0) {
+    extents.push_back(locate_workspace(checked(workspace), plan.choice.workspace_bytes, device));
+    require_apart(tensors.size(), "the workspace");
+  }
+  return extents;
+}
+
+void run(const Plan& plan, const std::vector<Extent>& extents, Stream stream) {
+  const Loan loan(extents);
+  const bool has_workspace = extents.size() > plan.forms.size();
+  if (has_workspace || plan.choice.workspace_bytes == 0) {
+    return plan.run(extents, has_workspace ? extents.back().start : nullptr, stream);
+  }
+  void* workspace = nullptr;
+  detail::hip_check(hipMallocAsync(&workspace, plan.choice.workspace_bytes, stream),
+                    "allocating the workspace");
+  const auto release = [&](void* data) { std::ignore = hipFreeAsync(data, stream); };
+  const std::unique_ptr<void, decltype(release)> owner(workspace, release);
+  plan.run(extents, workspace, stream);
+}
+
+}  // namespace
+
+struct ckb_operator {
+  explicit ckb_operator(Planner planner) : planner_(std::move(planner)) {}
+
+  std::shared_ptr<const Plan> plan(Tensors tensors, int device) {
+    if (!tensors.empty()) required("tensors", tensors.data());
+    Sizes key = key_of(tensors, device);
+    const std::lock_guard lock(mutex_);
+    if (const auto found = plans_.find(key); found != plans_.end()) return found->second;
+    auto made = std::make_shared<const Plan>(planner_(tensors));
+    if (plans_.size() == kMaxPlans) plans_.clear();
+    return plans_[std::move(key)] = std::move(made);
+  }
+
+ private:
+  const Planner planner_;
+  std::mutex mutex_;
+  std::map<Sizes, std::shared_ptr<const Plan>> plans_;
+};
+
+const char* ckb_last_error() { return last_error.c_str(); }
+
+ckb_status ckb_create_convolution(const ckb_convolution* convolution, ckb_operator** created) {
+  return guarded([&] {
+    ckb_operator*& op = required("created", created);
+    op = new ckb_operator(convolution_planner(required("convolution", convolution)));
+  });
+}
+
+void ckb_destroy(ckb_operator* op) { delete op; }
+
+ckb_status ckb_choose(ckb_operator* op, const ckb_tensor* const* tensors, size_t count,
+                      ckb_choice* choice) {
+  return guarded([&] {
+    required("choice", choice) =
+        required("op", op).plan({tensors, count}, current_device())->choice;
+  });
+}
+
+ckb_status ckb_run(ckb_operator* op, const ckb_tensor* const* tensors, size_t count,
+                   const ckb_tensor* workspace, void* stream) {
+  return guarded([&] {
+    const int device = current_device();
+    const auto plan = required("op", op).plan({tensors, count}, device);
+    run(*plan, locate_all(*plan, {tensors, count}, workspace, device), static_cast<Stream>(stream));
+  });
+}

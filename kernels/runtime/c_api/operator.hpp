@@ -1,0 +1,29 @@
+// What the C ABI needs of an operator. Each has a `ckb_create_*` function, and shares the rest.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "ckb/arguments.hpp"
+#include "tensor.hpp"
+
+namespace ckb::c_api {
+
+/// How to run an operator on tensors of certain forms.
+struct Plan {
+  std::vector<Form> forms;
+  /// Which of them is written.
+  std::size_t result;
+  ckb_choice choice;
+  std::function<void(std::span<const Extent> tensors, void* workspace, Stream stream)> run;
+};
+
+/// Plans for the current device. Throws Invalid or Unsupported.
+using Planner = std::function<Plan(Tensors)>;
+
+/// Throws Invalid.
+Planner convolution_planner(const ckb_convolution& convolution);
+
+}  // namespace ckb::c_api

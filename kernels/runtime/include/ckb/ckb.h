@@ -1,0 +1,100 @@
+/* The C ABI: operators over DLPack tensors, each run by the package's best instance.
+ * No structure or function here will change. What is new gets a new function. */
+#ifndef CKB_CKB_H_
+#define CKB_CKB_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum {
+  CKB_OK = 0,
+  CKB_INVALID = 1,     /* An argument is wrong, whatever the package holds. */
+  CKB_UNSUPPORTED = 2, /* The package has no instance for it on this GPU. */
+  CKB_NO_DEVICE = 3,
+  CKB_FAILED = 4
+} ckb_status;
+
+/* Why this thread's last failed call failed. The text lasts until another does. */
+const char* ckb_last_error(void);
+
+/* Laid out as DLPack's DLTensor, so cast a pointer to one. It must be on the current GPU
+ * (device_type 10). Only ckb's emulator takes one on the CPU (1) too. */
+typedef struct {
+  void* data;
+  int32_t device_type;
+  int32_t device_id;
+  int32_t ndim;
+  uint8_t type_code;
+  uint8_t type_bits;
+  uint16_t type_lanes;
+  const int64_t* shape;
+  const int64_t* strides; /* In elements. NULL: row-major. */
+  uint64_t byte_offset;
+} ckb_tensor;
+
+typedef struct {
+  const char* name;
+  double value;
+} ckb_scalar;
+
+/* A fused operation. Names and defaults are those of ckb::Elementwise, ckb::Activation and
+ * ckb::Parameters. All zero is none. */
+typedef struct {
+  const char* operation;
+  const char* activation;
+  const ckb_scalar* scalars;
+  size_t scalar_count;
+} ckb_fusion;
+
+enum { CKB_FORWARD = 0, CKB_BACKWARD_DATA = 1, CKB_BACKWARD_WEIGHT = 2 };
+
+typedef struct {
+  int32_t direction;
+  int32_t spatial_dim; /* How many values of each list count. 0: as many as the tensors need. */
+  int32_t allow_tf32;  /* Whether fp32 may be multiplied as TF32. */
+  int64_t groups;
+  int64_t strides[3];
+  int64_t dilations[3];
+  int64_t left_pads[3];
+  int64_t right_pads[3];
+  ckb_fusion input, weight, output;
+} ckb_convolution;
+
+/* It remembers its choice for each set of shapes. Threads may share it. */
+typedef struct ckb_operator ckb_operator;
+
+/* Needs no GPU, and keeps no pointer. In every direction, the operator's tensors are
+ *
+ *   input   (N, groups * C, image...)
+ *   weight  (groups * K, C, filter...)
+ *   output  (N, groups * K, image...)
+ *
+ * and then those that their fused operations read, each with its operand's shape or one value for
+ * each channel. Their strides tell the layouts, and must leave no gaps. */
+ckb_status ckb_create_convolution(const ckb_convolution* convolution, ckb_operator** created);
+void ckb_destroy(ckb_operator* op);
+
+typedef struct {
+  const char* instance; /* Its name, which lasts as long as the library is loaded. */
+  int64_t split_k;
+  uint64_t workspace_bytes;
+} ckb_choice;
+
+/* What ckb_run would run. It reads no tensor's data. */
+ckb_status ckb_choose(ckb_operator* op, const ckb_tensor* const* tensors, size_t count,
+                      ckb_choice* choice);
+
+/* Enqueues the work on a hipStream_t. If `workspace` is NULL, what is needed comes from HIP's
+ * memory pool, in the stream's order. */
+ckb_status ckb_run(ckb_operator* op, const ckb_tensor* const* tensors, size_t count,
+                   const ckb_tensor* workspace, void* stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
