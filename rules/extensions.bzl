@@ -3,7 +3,7 @@
 load("//rules/private/repositories:catalog.bzl", "CATALOG_ATTRS", "catalog_repository")
 load("//rules/private/repositories:dependencies.bzl", "TOOLCHAIN_ATTRS", "declare_dependencies")
 load("//rules/private/repositories:namesakes.bzl", "namesakes_repository")
-load("//rules/private/repositories:overrides.bzl", "overrides")
+load("//rules/private/repositories:overrides.bzl", "overridden")
 
 def _values(tag, attrs):
     return {name: getattr(tag, name) for name in attrs}
@@ -25,13 +25,14 @@ def _ckb_impl(module_ctx):
         fail("a module can have only one toolchain tag:", *choices)
     declare_dependencies(**(_values(choices[0], TOOLCHAIN_ATTRS) if choices else {}))
 
-    catalogs, flags = {}, overrides(module_ctx)
+    catalogs = {}
     for module in module_ctx.modules:
         owner = "{}@{}".format(module.name, module.version)
         for tag in module.tags.catalog:
             if owner in catalogs.setdefault(tag.name, {}):
                 fail("this module already has a catalog named {}. Rename".format(repr(tag.name)), tag)
-            catalogs[tag.name][owner] = _values(tag, CATALOG_ATTRS) | (flags if module.is_root else {})
+            attrs = _values(tag, CATALOG_ATTRS)
+            catalogs[tag.name][owner] = overridden(module_ctx, attrs) if module.is_root else attrs
     for name, by_module in catalogs.items():
         _declare_catalogs(name, by_module)
     return module_ctx.extension_metadata(reproducible = True)

@@ -8,10 +8,12 @@ load(":package.bzl", "ckb_package")
 load(":refusal.bzl", "refusal")
 load(":report.bzl", "ckb_report")
 load(":shard.bzl", "ckb_instance")
+load(":split.bzl", "split_package")
 
 visibility("//rules/...")
 
 _SELF_TEST = [Label("//kernels/runtime:hip_loader"), Label("//kernels/runtime:self_test")]
+_SPLIT_FORMS = ["kpack", "wheels"]
 
 def _declare_cc_library(library, cc_library, common):
     native.filegroup(name = library + ".archive", srcs = [library], output_group = "archive", **common)
@@ -26,15 +28,25 @@ def _declare_cc_library(library, cc_library, common):
         **common
     )
 
+def _declare_split_packages(labels, prefix, version, common):
+    split, manual = prefix + "split_package", common | {"tags": ["manual"]}
+    split_package(name = split, libraries = {prefix + label: label for label in labels}, prefix = prefix, version = version, **manual)
+    for form in _SPLIT_FORMS:
+        native.filegroup(name = prefix + form, srcs = [split], output_group = form, **common)
+        for group in ["{}_{}".format(form, label) for label in labels]:
+            native.filegroup(name = prefix + group, srcs = [split], output_group = group, **common)
+
 # buildifier: disable=unnamed-macro
-def declare_targets(archs, in_catalog, prefix = "", cc_library = None, **common):
+def declare_targets(archs, in_catalog, ckb_version, prefix = "", cc_library = None, wheel_version = None, **common):
     """Declares a catalog's instances, libraries, packages and report.
 
     Args:
       archs: The generator's struct for each arch.
       in_catalog: Makes a Label in the generated repository.
+      ckb_version: That of the generator.
       prefix: Goes before every name, so that two catalogs can share a package.
       cc_library: Your `cc_library` rule. With it, `<arch>.cc` is a library with the toolchain's HIP in place of the loader.
+      wheel_version: The version of the wheels, if not ckb's.
       **common: Attributes for every target, such as `visibility` and `tags`.
     """
     libraries, packages = [], []
@@ -45,7 +57,7 @@ def declare_targets(archs, in_catalog, prefix = "", cc_library = None, **common)
             for instance in instances:
                 ckb_instance(name = "{}{}.{}".format(prefix, instance, arch.label), code_object = code_object, **common)
         if arch.refusal:
-            for name in [library, package]:
+            for name in [library, package] + ["{}{}_{}".format(prefix, form, arch.label) for form in _SPLIT_FORMS]:
                 refusal(name = name, message = arch.refusal, **(common | {"tags": ["manual"]}))
             continue
         ckb_library(name = library, deps = [in_catalog("//{}:kernels".format(arch.label))], **common)
@@ -56,6 +68,7 @@ def declare_targets(archs, in_catalog, prefix = "", cc_library = None, **common)
         libraries.append(library)
         packages.append(package)
     native.filegroup(name = prefix + "packages", srcs = packages, **common)
+    _declare_split_packages([arch.label for arch in archs if not arch.refusal], prefix, wheel_version or ckb_version, common)
     ckb_report(name = prefix + "report", srcs = libraries, **common)
 
 def declare_emulated_tests(archs, in_catalog, name, **common):

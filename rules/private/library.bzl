@@ -5,6 +5,7 @@ load(":cc.bzl", "static_cc_info")
 load(":ck_config.bzl", "config_header")
 load(":compile.bzl", "CK_ATTRS", "compile_cxx")
 load(":headers.bzl", "include_folder")
+load(":join.bzl", "by_shard", "join", "placeholder")
 load(":link.bzl", "archive")
 load(":providers.bzl", "CkbLibraryInfo", "CodeObjectInfo", "HostCodeInfo", "KernelSetInfo")
 load(":python.bzl", "ACTION_ATTRS", "action_args", "run_action")
@@ -12,8 +13,9 @@ load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
 visibility(["//rules/...", "//tests/..."])
 
-_LIBRARY_ATTRS = ACTION_ATTRS | {
+LIBRARY_ATTRS = ACTION_ATTRS | {
     "_api": attr.label(default = "//kernels/runtime:api"),
+    "_ck_origin": attr.label(default = "@ckb_ck//:origin.json", allow_single_file = True),
     "_runtime": attr.label(default = "//kernels/runtime"),
 }
 
@@ -29,32 +31,17 @@ def _kernel_sets(ctx):
             by_arch[kernel_set.arch] = kernel_set
     return [by_arch[arch] for arch in sorted(by_arch)]
 
-def _join(ctx, code_objects):
-    toolchain = ctx.toolchains[TOOLCHAIN_TYPE]
-    shard = code_objects[0].shard
-    output = _output(ctx, "objects/{}.o".format(shard.name))
-    args = action_args(ctx)
-    args.add("--llvm-bin", toolchain.llvm["clang++"].dirname)
-    args.add("--host-object", shard.host_object)
-    args.add("--out", output)
-    for info in code_objects:
-        args.add_all("--code-object", [info.arch, info.code_object])
-    run_action(
-        ctx,
-        "join",
-        args,
-        # With the reports as inputs, nothing that fails inspection can reach a library.
-        inputs = depset(
-            [shard.host_object] + [file for info in code_objects for file in (info.code_object, info.report)],
-            transitive = [toolchain.programs],
-        ),
-        outputs = [output],
-        mnemonic = "CkbJoin",
-        progress_message = "Joining {} with its device code".format(shard.name),
-    )
-    return output
+def index_of(ctx, plans, shard = None):
+    """Compiles a library's table of contents.
 
-def _index(ctx, plans, shard = None):
+    Args:
+      ctx: A rule context with LIBRARY_ATTRS and the toolchain.
+      plans: The plan of each arch.
+      shard: If given, only its instances are listed.
+
+    Returns:
+      The object.
+    """
     source = _output(ctx, "objects/index.cpp")
     args = action_args(ctx).add_all(plans, before_each = "--plan").add("--out", source)
     if shard:
@@ -63,12 +50,24 @@ def _index(ctx, plans, shard = None):
     output = _output(ctx, "objects/index.o")
     return compile_cxx(ctx, source = source, output = output, deps = ctx.attr._api[HostCodeInfo], mnemonic = "CkbIndex")
 
-def _manifest(ctx, plans, code_objects):
-    reports = [info.report for info in code_objects]
+def manifest_of(ctx, plans, code_objects, split = False):
+    """Writes manifest.json.
+
+    Args:
+      ctx: A rule context with LIBRARY_ATTRS and the toolchain.
+      plans: The plan of each arch.
+      code_objects: The CodeObjectInfo of them all.
+      split: Whether it is for a split package's host, which leaves instances to each arch's manifest.
+
+    Returns:
+      The file.
+    """
+    reports = [] if split else [info.report for info in code_objects]
     manifest = _output(ctx, "manifest.json")
     args = action_args(ctx)
     args.add_all(plans, before_each = "--plan")
     args.add_all(reports, before_each = "--report")
+    args.add_all(["--split"] if split else [])
     args.add("--toolchain", json.encode(ctx.toolchains[TOOLCHAIN_TYPE].versions))
     args.add("--codegen", "+".join(sorted({info.shard.codegen: None for info in code_objects})))
     args.add("--ck", ctx.file._ck_origin)
@@ -77,23 +76,27 @@ def _manifest(ctx, plans, code_objects):
     run_action(ctx, "manifest", args, inputs = inputs, outputs = [manifest], mnemonic = "CkbManifest")
     return manifest
 
+def config_for(ctx, archs):
+    """Writes the ck/config.h that the consumers of a library for these archs need."""
+    config = _output(ctx, "include/ck/config.h")
+    ctx.actions.write(config, config_header(sorted({macro: None for arch in archs for macro in family_of(arch).ck_macros})))
+    return config
+
 def _ckb_library_impl(ctx):
     kernel_sets = _kernel_sets(ctx)
     archs = [kernel_set.arch for kernel_set in kernel_sets]
     plans = [kernel_set.plan for kernel_set in kernel_sets]
     code_objects = [info for kernel_set in kernel_sets for info in kernel_set.code_objects]
-    by_shard = {}
-    for info in code_objects:
-        by_shard.setdefault(info.shard.name, []).append(info)
+    shards = by_shard(kernel_sets)
+    placeholders = {arch: placeholder(ctx, arch) for arch in archs}
 
     objects = depset(
-        [_join(ctx, infos) for infos in by_shard.values()] + [_index(ctx, plans)],
+        [join(ctx, infos, placeholders) for infos in shards] + [index_of(ctx, plans)],
         transitive = [kernel_set.bindings for kernel_set in kernel_sets] + [ctx.attr._runtime[HostCodeInfo].objects],
     )
     static_library = archive(ctx, _output(ctx, "libckb.a"), objects)
-    manifest = _manifest(ctx, plans, code_objects)
-    config = _output(ctx, "include/ck/config.h")
-    ctx.actions.write(config, config_header(sorted({macro: None for arch in archs for macro in family_of(arch).ck_macros})))
+    manifest = manifest_of(ctx, plans, code_objects)
+    config = config_for(ctx, archs)
 
     api = ctx.attr._api[HostCodeInfo]
     headers = include_folder(ctx, config, api)
@@ -114,8 +117,8 @@ def _ckb_library_impl(ctx):
             archive = [static_library],
             code_objects = [info.code_object for info in code_objects],
             headers = [headers],
-            host_ir = [infos[0].shard.host_ir for infos in by_shard.values()],
-            host_objects = [infos[0].shard.host_object for infos in by_shard.values()],
+            host_ir = [infos[0].shard.host_ir for infos in shards],
+            host_objects = [infos[0].shard.host_object for infos in shards],
             manifest = [manifest],
         ),
     ]
@@ -127,14 +130,13 @@ ckb_library = rule(
     It gives `CkbLibraryInfo`, and `CcInfo` with the headers of ckb, CK and HIP. Its output groups
     are `archive`, `code_objects`, `headers`, `host_ir`, `host_objects` and `manifest`.
     """,
-    attrs = _LIBRARY_ATTRS | CK_ATTRS | {
+    attrs = LIBRARY_ATTRS | CK_ATTRS | {
         "deps": attr.label_list(
             allow_empty = False,
             mandatory = True,
             providers = [[CkbLibraryInfo], [KernelSetInfo]],
             doc = "Libraries of one catalog, such as `:gfx90a` and `:gfx942`.",
         ),
-        "_ck_origin": attr.label(default = "@ckb_ck//:origin.json", allow_single_file = True),
         "_hip_loader": attr.label(default = "//kernels/runtime:hip_loader"),
     },
     toolchains = [TOOLCHAIN_TYPE],
@@ -143,7 +145,7 @@ ckb_library = rule(
 def _shard_objects_impl(ctx):
     info, kernel_set = ctx.attr.code_object[CodeObjectInfo], ctx.attr.kernel_set[KernelSetInfo]
     objects = depset(
-        [_join(ctx, [info]), _index(ctx, [kernel_set.plan], info.shard.name)],
+        [join(ctx, [info]), index_of(ctx, [kernel_set.plan], info.shard.name)],
         transitive = [kernel_set.bindings, ctx.attr._runtime[HostCodeInfo].objects],
     )
     return [HostCodeInfo(headers = depset(), includes = depset(), objects = objects)]
@@ -151,7 +153,7 @@ def _shard_objects_impl(ctx):
 shard_objects = rule(
     implementation = _shard_objects_impl,
     doc = "What a library would hold if it had only one shard, for one arch.",
-    attrs = _LIBRARY_ATTRS | {
+    attrs = LIBRARY_ATTRS | {
         "code_object": attr.label(providers = [CodeObjectInfo], mandatory = True),
         "kernel_set": attr.label(providers = [KernelSetInfo], mandatory = True),
     },

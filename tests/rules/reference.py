@@ -9,7 +9,7 @@ from tests.support.reference import page, table
 
 UPDATE = "CKB_UPDATE_DOCS=1 tools/bazel run //tests/rules"
 # targets.bzl fills these in, and renames declare_X to ckb_X.
-_FROM_THE_CATALOG = ("archs", "in_catalog")
+_FROM_THE_CATALOG = ("archs", "in_catalog", "ckb_version")
 
 
 def _extracted(name):

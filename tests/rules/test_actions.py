@@ -125,12 +125,12 @@ def test_wmma_builds_for_gfx1030_but_stays_out_of_its_library():
     assert "forward_dl" in join.outputs[0]
 
 
-def test_a_multi_arch_library_bundles_each_shard_for_the_archs_that_have_it():
+def test_a_multi_arch_library_bundles_each_shard_for_every_arch():
     bundles = {
         Path(action.outputs[0]).name.split("_")[1]: after(action, "--code-object")
         for action in actions("CkbJoin", "kernels", "multi_arch")
     }
-    assert bundles == {"dl": ["gfx1100", "gfx942"], "wmma": ["gfx1100"], "xdl": ["gfx942"]}
+    assert bundles == {kind: ["gfx1100", "gfx942"] for kind in ("dl", "wmma", "xdl")}
 
 
 def test_an_estimate_is_rounded_up_and_the_largest_declare_4_gb():

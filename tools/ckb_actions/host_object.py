@@ -53,6 +53,15 @@ def fat_binary_symbol(path: Path) -> str:
         )
 
 
+def set_wrapper_magic(path: Path, magic: bytes) -> None:
+    """Change the start of the record that it registers, by which HIP tells what that points to."""
+    with path.open("r+b") as file:
+        wrapper = ELFFile(file).get_section_by_name(".hipFatBinSegment")
+        assert wrapper is not None
+        file.seek(wrapper["sh_offset"])
+        file.write(magic)
+
+
 def private_symbols(path: Path) -> set[str]:
     """All that it defines but the instances' constructors."""
     with path.open("rb") as file:

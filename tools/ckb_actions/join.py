@@ -1,38 +1,59 @@
-"""Makes one object of a shard's host pass and a compressed fat binary of its code objects."""
+"""Makes one object of a shard's host pass and its device code, or a marker of where that is."""
 
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
-from ckb_actions import command_line
-from ckb_actions.host_object import CREATE_PREFIX, fat_binary_symbol, private_symbols
+from ckb_actions import command_line, kpack
+from ckb_actions.host_object import (
+    CREATE_PREFIX,
+    fat_binary_symbol,
+    private_symbols,
+    set_wrapper_magic,
+)
 
 _FAT_BINARY = """\
-.section .hip_fatbin,"a",@progbits
+.section {section},"a",@progbits
 .globl {symbol}
-.p2align 12
+.balign {alignment}
 {symbol}:
-.incbin "bundle"
+.incbin "data"
 .section .note.GNU-stack,"",@progbits
 """
 
 
 def join(llvm_bin: Path, host_object: Path, code_objects: dict[str, Path], out: Path) -> None:
-    """Write `out`, in which only the instances' constructors are global."""
+    """Write `out`, with a compressed fat binary of the code objects."""
+    targets = (f"hipv4-amdgcn-amd-amdhsa--{arch}" for arch in code_objects)
+    command: list[str | Path] = [
+        llvm_bin / "clang-offload-bundler",
+        *("-type=o", "-bundle-align=4096", "-compress", "-output=-"),
+        f"-targets=host-x86_64-unknown-linux-gnu,{','.join(targets)}",
+        "-input=/dev/null",
+        *(f"-input={path}" for path in code_objects.values()),
+    ]
+    _link(llvm_bin, host_object, subprocess.check_output(command), ".hip_fatbin", 4096, out)
+
+
+def join_marker(llvm_bin: Path, host_object: Path, archs: Sequence[str], out: Path) -> None:
+    """Write `out`, whose device code is in the kpack archives of these archs."""
+    _link(llvm_bin, host_object, kpack.marker(host_object, archs), ".rocm_kpack_ref", 1, out)
+    set_wrapper_magic(out, kpack.WRAPPER_MAGIC)
+
+
+def _link(
+    llvm_bin: Path, host_object: Path, data: bytes, section: str, alignment: int, out: Path
+) -> None:
+    """The wrapper in `out` points to `data`. Only the instances' constructors are global."""
     with tempfile.TemporaryDirectory() as scratch:
 
         def run(tool: str, *arguments: str | Path) -> None:
             subprocess.run([llvm_bin.absolute() / tool, *arguments], check=True, cwd=scratch)
 
-        targets = (f"hipv4-amdgcn-amd-amdhsa--{arch}" for arch in code_objects)
-        run(
-            "clang-offload-bundler",
-            *("-type=o", "-bundle-align=4096", "-compress", "-output=bundle"),
-            f"-targets=host-x86_64-unknown-linux-gnu,{','.join(targets)}",
-            "-input=/dev/null",
-            *(f"-input={path.absolute()}" for path in code_objects.values()),
-        )
-        assembly = _FAT_BINARY.format(symbol=fat_binary_symbol(host_object))
+        Path(scratch, "data").write_bytes(data)
+        symbol = fat_binary_symbol(host_object)
+        assembly = _FAT_BINARY.format(symbol=symbol, section=section, alignment=alignment)
         Path(scratch, "bundle.s").write_text(assembly)
         run("clang++", "--no-default-config", "-c", "bundle.s")
         run("ld.lld", "-r", host_object.absolute(), "bundle.o", "-o", "joined.o")
@@ -55,9 +76,13 @@ def main() -> None:
     for name in ("--llvm-bin", "--host-object", "--out"):
         parser.add_argument(name, type=Path, required=True)
     parser.add_argument("--code-object", nargs=2, action="append", metavar=("ARCH", "FILE"))
+    parser.add_argument("--kpack-arch", action="append")
     options = parser.parse_args()
-    code_objects = {arch: Path(path) for arch, path in options.code_object}
-    join(options.llvm_bin, options.host_object, code_objects, options.out)
+    if options.kpack_arch:
+        join_marker(options.llvm_bin, options.host_object, options.kpack_arch, options.out)
+    else:
+        code_objects = {arch: Path(path) for arch, path in options.code_object}
+        join(options.llvm_bin, options.host_object, code_objects, options.out)
 
 
 if __name__ == "__main__":

@@ -43,14 +43,19 @@ def main() -> None:
     """Write one library's manifest. Each key of `Tools` is an option."""
     parser = command_line.parser(__doc__)
     for name in ("--plan", "--report"):
-        parser.add_argument(name, type=_read_json, action="append", required=True)
+        parser.add_argument(name, type=_read_json, action="append", default=[])
+    parser.add_argument("--split", action="store_true", help="leave instances to each arch's own")
     parser.add_argument("--toolchain", type=json.loads, required=True)
     parser.add_argument("--ck", type=_read_json, required=True)
     parser.add_argument("--codegen", default="ck")
     parser.add_argument("--out", type=Path, required=True)
     options = parser.parse_args()
     tools = _only(Tools, vars(options))
-    manifest = make_manifest(options.plan, options.report, tools)
+    if options.split:
+        plans = [plan | {"instances": [], "skipped": []} for plan in options.plan]
+        manifest = make_manifest(plans, [], tools) | {"split": True}
+    else:
+        manifest = make_manifest(options.plan, options.report, tools)
     options.out.write_text(json.dumps(manifest, indent=2) + "\n")
 
 

@@ -27,8 +27,9 @@ def build_system_files(manifest: Manifest) -> dict[str, bytes]:
     texts = {
         "lib/cmake/ckb/hip-runtime.cmake": render("hip-runtime.cmake"),
         "lib/pkgconfig/ckb.pc": render("ckb.pc", static=False, **manifest),
-        "lib/pkgconfig/ckb-static.pc": render("ckb.pc", static=True, **manifest),
     }
+    if not manifest.get("split"):
+        texts["lib/pkgconfig/ckb-static.pc"] = render("ckb.pc", static=True, **manifest)
     versions = {"ckb": manifest["ckb_version"]}
     if manifest["drop_in"]:
         versions["composable_kernel"] = manifest["ck"]["version"]
@@ -41,33 +42,54 @@ def build_system_files(manifest: Manifest) -> dict[str, bytes]:
     return {path: text.encode() for path, text in texts.items()}
 
 
-def write_package(out: Path, folder: str, contents: Contents, manifest: Manifest) -> None:
-    """Write the archive, adding the checksum of every other file to its manifest."""
+def write_package(
+    out: Path, folder: str, contents: Contents, manifest: Manifest, name: str = "manifest.json"
+) -> None:
+    """Write the archive, adding the checksum of every other file to its manifest, `name`."""
     with (
         out.open("wb") as file,
         gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as compressed,
         tarfile.open(fileobj=compressed, mode="w") as tar,
     ):
-        checksums = {path: _add(tar, folder, path, contents[path]) for path in sorted(contents)}
-        if manifest["drop_in"]:
+        for path in sorted(contents):
+            _add(tar, folder, path, contents[path])
+        if manifest["drop_in"] and "lib/libckb.a" in contents:
             for component in _CK_COMPONENTS:
                 link = tarfile.TarInfo(f"{folder}/lib/lib{component}.a")
                 link.type, link.linkname = tarfile.SYMTYPE, "libckb.a"
                 tar.addfile(link)
-        text = json.dumps(manifest | {"sha256": checksums}, indent=2) + "\n"
-        _add(tar, folder, "manifest.json", text.encode())
+        _add(tar, folder, name, manifest_text(manifest, contents))
 
 
-def _add(tar: tarfile.TarFile, folder: str, path: str, source: Path | bytes) -> str:
-    """Add a file and return its checksum. A library may be gigabytes, so it is streamed."""
+def manifest_text(manifest: Manifest, contents: Contents) -> bytes:
+    """A package's manifest, which has the checksum of each of its other files."""
+    checksums = {path: sha256_of(contents[path]) for path in sorted(contents)}
+    return (json.dumps(manifest | {"sha256": checksums}, indent=2) + "\n").encode()
+
+
+def opened(source: Path | bytes) -> io.BytesIO | io.BufferedReader:
+    """A library may be gigabytes, so it is streamed."""
+    return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+
+
+def sha256_of(source: Path | bytes) -> str:
+    """In hexadecimal."""
+    with opened(source) as data:
+        return hashlib.file_digest(data, "sha256").hexdigest()
+
+
+def mode_of(path: str) -> int:
+    """The permissions of a package's file."""
+    return 0o755 if path in _EXECUTABLE else 0o644
+
+
+def _add(tar: tarfile.TarFile, folder: str, path: str, source: Path | bytes) -> None:
     member = tarfile.TarInfo(f"{folder}/{path}")
-    member.mode = 0o755 if path in _EXECUTABLE else 0o644
-    with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as data:
-        checksum = hashlib.file_digest(data, "sha256").hexdigest()
+    member.mode = mode_of(path)
+    with opened(source) as data:
         member.size = data.seek(0, io.SEEK_END)
         data.seek(0)
         tar.addfile(member, data)
-    return checksum
 
 
 def main() -> None:

@@ -170,6 +170,8 @@ class Library(Header, Tools):
     archs: Annotated[list[str], MinLen(1)]
     instances: list[Built]
     skipped: list[Entry]
+    split: NotRequired[bool]
+    """Whether the instances are listed in a `manifest.<arch>.json` for each installed arch."""
 
 
 class Manifest(Library):

@@ -59,13 +59,17 @@ CKB_DEFINE(void***, __hipRegisterFatBinary, (const void* binary)) {
   // HIP 6.4 wants a code object for every visible GPU in what is registered after it has started.
   if (!gate().is_open() && adopt_runtime()) gate().open();
   void*** handle = new void**;
-  gate().pass([=] { *handle = real<void**(const void*)>("__hipRegisterFatBinary")(binary); });
+  gate().pass([=] {
+    *handle = register_binary(real<void**(const void*)>("__hipRegisterFatBinary"), binary);
+  });
   return handle;
 }
 
 template <typename... Arguments>
 void register_in(void*** handle, const char* name, Arguments... arguments) {
-  gate().pass([=] { real<void(void**, Arguments...)>(name)(*handle, arguments...); });
+  gate().pass([=] {
+    if (*handle) real<void(void**, Arguments...)>(name)(*handle, arguments...);
+  });
 }
 
 CKB_DEFINE(void, __hipRegisterFunction,

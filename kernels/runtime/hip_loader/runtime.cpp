@@ -100,6 +100,11 @@ std::string load_runtime() {
   return "no HIP runtime was found" + place + ". " + remedy() + refusals;
 }
 
+// A split library has its own.
+[[gnu::weak]] void** register_binary(void** (*in_hip)(const void*), const void* binary) {
+  return in_hip(binary);
+}
+
 void keep_loaded(const void* address) { dlopen(file_of(address).c_str(), RTLD_LAZY | RTLD_NOLOAD); }
 
 }  // namespace ckb::hip_loader

@@ -11,6 +11,9 @@ bool adopt_runtime();
 /// Adopts the process's runtime or, if it has none, loads one. Returns why not, or "".
 std::string load_runtime();
 
+/// Gives a shard's wrapper to the runtime's __hipRegisterFatBinary. Null if that refuses it.
+void** register_binary(void** (*in_hip)(const void*), const void* binary);
+
 /// Keeps the library that holds `address` loaded for good.
 void keep_loaded(const void* address);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "device_code.hpp"
 #include "split.hpp"
 
 namespace ckb {
@@ -34,6 +35,9 @@ std::string device_arch() {
   if (status != hipSuccess) throw NoDevice(explain_no_device(status));
   return properties.gcnArchName;
 }
+
+// A split library has its own.
+[[gnu::weak]] void require_device_code(std::string_view) {}
 
 bool runs_on(std::string_view target, std::string_view device) {
   const auto needed = split(target, ':');

@@ -6,6 +6,7 @@
 #include "ckb/index.hpp"
 #include "ckb/library.hpp"
 #include "ckb/operation.hpp"
+#include "device_code.hpp"
 #include "split.hpp"
 
 namespace ckb {
@@ -30,6 +31,11 @@ struct Request {
     const std::string device = device_arch();
     if (!Instance(record).runs_on(device)) {
       return "it has kernels for " + std::string(record.archs) + ", but the device is " + device;
+    }
+    try {
+      require_device_code(device);
+    } catch (const Unsupported& missing) {
+      return missing.what();
     }
     if (const std::string limit = exceeded_ck_limit(record, conv); !limit.empty()) return limit;
     return operation->supports(conv) ? "" : "its op refuses it (CK_LOGGING=1 may make CK say why)";

@@ -1,9 +1,12 @@
 // Look-ups in the generated index.
 #include "ckb/library.hpp"
 
+#include <cstdio>
+#include <mutex>
 #include <optional>
 
 #include "ckb/index.hpp"
+#include "device_code.hpp"
 
 namespace ckb {
 
@@ -18,6 +21,7 @@ std::vector<Instance> contents() {
 
 std::vector<Instance> instances() {
   const std::string device = device_arch();
+  require_device_code(device);
   std::vector<Instance> found = contents();
   std::erase_if(found, [&](const Instance& instance) { return !instance.runs_on(device); });
   return found;
@@ -33,7 +37,10 @@ Instance find(std::string_view name) {
   std::string archs;
   for (const index::Record& record : index::records()) {
     if (record.name != name || record.signature == nullptr) continue;
-    if (const Instance instance(record); instance.runs_on(device_arch())) return instance;
+    if (const Instance instance(record); instance.runs_on(device_arch())) {
+      require_device_code(device_arch());
+      return instance;
+    }
     archs += std::string(" ") + record.archs;
   }
   if (archs.empty()) throw Error("the package has no instance named '" + std::string(name) + "'");
@@ -45,8 +52,14 @@ std::vector<const index::Record*> index::members(std::string_view function) {
   std::optional<std::string> device;
   try {
     device = device_arch();
+    require_device_code(*device);
   } catch (const NoDevice&) {
     // CK's factories work without a GPU, and tools use that to list instances.
+  } catch (const Error& error) {
+    // Their callers expect no exception, and go on without CK's instances.
+    static std::once_flag once;
+    std::call_once(once, [&] { std::fprintf(stderr, "ckb: %s\n", error.what()); });
+    return {};
   }
   const Condition excluded =
       device && runs_on("gfx950", *device) ? Condition::except_gfx950 : Condition::only_gfx950;

@@ -6,14 +6,15 @@ They decide which targets exist, which a build setting is read too late to do. S
 
 visibility("//rules/...")
 
-def overrides(module_ctx):
-    """Reads the flags.
+def overridden(module_ctx, attrs):
+    """Applies the flags.
 
     Args:
       module_ctx: The extension's context.
+      attrs: A catalog's attributes.
 
     Returns:
-      The attributes that they give.
+      The attributes to use.
     """
     archs, policy, srcs = [module_ctx.getenv(name) or "" for name in ["CKB_ARCHS", "CKB_POLICY", "CKB_SRCS"]]
     given = {
@@ -24,4 +25,10 @@ def overrides(module_ctx):
 
     # ckb 0.1 documented this one.
     released = json.decode(module_ctx.getenv("CKB_CATALOG_ATTRS") or "{}")
-    return released | {name: value for name, value in given.items() if value}
+    attrs = attrs | released | {name: value for name, value in given.items() if value}
+
+    more = module_ctx.getenv("CKB_MORE_ARCHS")
+    if more:
+        usual = json.decode(module_ctx.read(Label("//tools/ckb:model/archs.json")))["default_archs"]
+        attrs["archs"] = (attrs["archs"] or usual) + [more]
+    return attrs

@@ -60,9 +60,16 @@ def test_gfx1030_has_a_real_dl_kernel_and_its_wmma_kernels_are_empty_and_unusabl
 def test_a_multi_arch_library_holds_the_very_code_objects_of_its_archs(unpack, tmp_path_factory):
     def code(package):
         found = unbundle(unpack(package) / "lib/libckb.so", tmp_path_factory.mktemp(package))
-        return {arch: {path.read_bytes() for path in paths} for arch, paths in found.items()}
+        return {arch: {x.read_bytes() for x in paths if read_kernels(x, OBJDUMP)} for arch, paths in found.items()}
 
     assert code("multi_arch") == code("gfx942") | code("gfx1100")
+
+
+def test_each_bundle_has_every_arch_since_amd_s_splitter_counts_them(unpack, tmp_path):
+    found = unbundle(unpack("multi_arch") / "lib/libckb.so", tmp_path)
+    assert {arch: list(map(read_target, paths)) for arch, paths in found.items()} == {
+        arch: [arch] * 3 for arch in ("gfx942", "gfx1100")
+    }
 
 
 def test_a_program_on_the_real_runtime_lists_the_instances_by_cks_type_strings():

@@ -64,6 +64,10 @@ def test_each_setting_is_one_plain_flag(flags_of):
     ]
 
 
+def test_a_split_package_keeps_the_project_s_archs_in_its_host_library(flags_of):
+    assert flags_of("--format=wheel", "--arch=gfx1151") == ["--repo_env=CKB_MORE_ARCHS=gfx1151"]
+
+
 def test_a_project_that_pins_the_first_release_gets_what_that_reads(flags_of, tmp_path):
     (tmp_path / ".ckb").unlink()
     (tmp_path / ".ckb/rules").mkdir(parents=True)

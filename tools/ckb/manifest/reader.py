@@ -23,7 +23,7 @@ MAX_BYTES = 4 * 2**30
 MAX_PACKAGE_BYTES = 64 * 2**30
 MAX_PACKAGE_FILES = 50_000
 
-_FILE_NAME = "manifest.json"
+_FILE_NAME, _OF_AN_ARCH = "manifest.json", "manifest.gfx*.json"
 _GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK_BYTES = 2**20
 _REMEDY = f"Give a package's .tar.gz, or the {_FILE_NAME} of a library."
@@ -49,8 +49,22 @@ def read_manifest(path: str | os.PathLike[str]) -> Manifest:
 
 
 def read_keys(path: str | os.PathLike[str]) -> schema.Manifest:
-    """The same, as it was written, and checked against the schema."""
-    file = _file(path)
+    """The same, as it was written, and checked against the schema.
+
+    That of a split package's folder has the instances and files of each arch that is installed.
+    """
+    written = _read_one(_file(path))
+    if written.get("split") and Path(path).is_dir():
+        parts = [_read_one(file) for file in sorted(Path(path).glob(_OF_AN_ARCH))]
+        written["archs"] = [arch for part in parts for arch in part["archs"]] or written["archs"]
+        for part in parts:
+            written["instances"] += part["instances"]
+            written["skipped"] += part["skipped"]
+            written["sha256"] = written.get("sha256", {}) | part.get("sha256", {})
+    return written
+
+
+def _read_one(file: Path) -> schema.Manifest:
     try:
         written = _validate(_parse(_read(file), file), file)
     except MemoryError:
@@ -89,8 +103,9 @@ def _read_from_package(stream: IO[bytes], file: Path) -> str:
                     f"{file} is past a package's limit of {MAX_PACKAGE_FILES:,} files "
                     f"and {MAX_PACKAGE_BYTES // 2**30} GiB. {_REMEDY}"
                 )
-            wanted = member.isfile() and PurePosixPath(member.name).parts[1:] == (_FILE_NAME,)
-            if wanted and (extracted := package.extractfile(member)):
+            path = PurePosixPath(member.name)
+            wanted = len(path.parts) == 2 and (path.name == _FILE_NAME or path.match(_OF_AN_ARCH))
+            if wanted and member.isfile() and (extracted := package.extractfile(member)):
                 content = _read_within_limit(extracted, member.size, file)
                 archive.read(_CHUNK_BYTES)  # The manifest is last. After it comes gzip's checksum.
                 return content

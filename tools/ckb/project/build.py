@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from ckb.diagnostics import CkbError
 from ckb.model.arch import Arch
@@ -15,6 +16,11 @@ from ckb.project.installation import setting_up
 from ckb_setup import bazel
 from ckb_setup.cache import building
 
+Form = Literal["tar", "kpack", "wheel"]
+
+# The target for all archs, and how that for one arch begins.
+_TARGETS = {"tar": ("packages", "package"), "kpack": ("kpack",) * 2, "wheel": ("wheels",) * 2}
+
 
 def build_packages(
     project: Project,
@@ -23,26 +29,35 @@ def build_packages(
     catalogs: Sequence[Path] = (),
     policy: Policy | None = None,
     codegen: Codegen | None = None,
+    form: Form = "tar",
     bazel_options: Sequence[str] = (),
 ) -> list[Path]:
-    """Build one package an arch, and return them. What is not given comes from MODULE.bazel."""
+    """Build one package an arch, and return them. What is not given comes from MODULE.bazel.
+
+    `kpack` and `wheel` are split: they add a host package, which is for all the project's archs.
+    """
+    if form != "tar" and project.pins_first_release:
+        raise CkbError("this project pins ckb's first release, which has no split packages.")
     project.link_rules()
     files = list(dict.fromkeys(map(project.name_of, catalogs)))
-    overrides = _overrides(project, list(map(str, archs)), policy, files)
+    overrides = _overrides(project, list(map(str, archs)), policy, files, form)
     options = (*overrides, *_codegen_flag(project, codegen), *bazel_options)
     # By name, so that an arch with nothing to build is an error and not a missing package.
-    targets = [f"//:package_{arch.label}" for arch in archs] or ["//:packages"]
+    every, one = _TARGETS[form]
+    targets = [f"//:{one}_{arch.label}" for arch in archs] or [f"//:{every}"]
     run_bazel(project, "build", *options, "--", *targets)
     quiet = ("--ui_event_filters=-info", "--noshow_progress")
     listing = run_bazel(project, "cquery", *options, *quiet, "--output=files", " + ".join(targets))
-    return sorted(project.root / line for line in listing.splitlines())
+    return sorted({project.root / line for line in listing.splitlines()})
 
 
 def _overrides(
-    project: Project, archs: list[str], policy: Policy | None, files: list[str]
+    project: Project, archs: list[str], policy: Policy | None, files: list[str], form: Form
 ) -> list[str]:
     """The flags that replace attributes of the project's catalog."""
-    flags = {"CKB_ARCHS": ",".join(archs), "CKB_POLICY": policy, "CKB_SRCS": ":".join(files)}
+    # A split package's libckb.so must not depend on which of its archs are built.
+    for_archs = "CKB_ARCHS" if form == "tar" else "CKB_MORE_ARCHS"
+    flags = {for_archs: ",".join(archs), "CKB_POLICY": policy, "CKB_SRCS": ":".join(files)}
     if project.pins_first_release:
         labels = [project.label(project.root / name) for name in files]
         attrs = {"archs": archs, "policy": policy, "srcs": labels}

@@ -3,7 +3,7 @@
 import hashlib
 import tarfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,8 @@ from ckb.diagnostics import CkbError, quote
 from ckb.manifest.reader import read_keys
 from ckb_actions.schema import Manifest
 
-_MANIFEST, _SELF_TEST, _LIBRARY = "manifest.json", "bin/ckb-self-test", "lib/libckb.so"
+_SELF_TEST, _LIBRARY = "bin/ckb-self-test", "lib/libckb.so"
+_HOST_PART, _DEVICE_PARTS = "ckb_generic.tar.gz", "ckb_gfx*.tar.gz"
 _REMEDY = "Give a package's .tar.gz, or the folder that it unpacks to."
 
 
@@ -40,7 +41,7 @@ class Package:
 
 @contextmanager
 def open_package(path: Path) -> Iterator[Package]:
-    """A .tar.gz is unpacked for as long as the block runs."""
+    """A .tar.gz is unpacked for as long as the block runs, with the parts that it needs."""
     if path.is_dir():
         yield _checked(path, read_keys(path), path)
     elif path.is_file() and not tarfile.is_tarfile(path) and path.suffix not in (".gz", ".tgz"):
@@ -48,7 +49,27 @@ def open_package(path: Path) -> Iterator[Package]:
     else:
         manifest = read_keys(path)  # It has the limits on an archive's size, and names any damage.
         with TemporaryDirectory(prefix="ckb-verify-") as scratch:
-            yield _checked(_unpack(path, Path(scratch)), manifest, path)
+            folder = _unpack(path, Path(scratch))
+            for part in _other_parts(path, manifest):
+                read_keys(part)
+                _unpack(part, Path(scratch))
+            yield _checked(folder, read_keys(folder), path)
+
+
+def distinct_packages(paths: Sequence[Path]) -> list[Path]:
+    """Without repeats, or a split package's host part where a device part stands for it."""
+    hosts = {path.with_name(_HOST_PART) for path in paths if path.match(_DEVICE_PARTS)}
+    return [path for path in dict.fromkeys(paths) if path not in hosts]
+
+
+def _other_parts(path: Path, manifest: Manifest) -> list[Path]:
+    if manifest.get("split"):
+        return sorted(path.parent.glob(_DEVICE_PARTS))
+    if not any(name.endswith(".kpack") for name in manifest.get("sha256", {})):
+        return []
+    if not (host := path.with_name(_HOST_PART)).is_file():
+        raise CkbError(f"{path} has only device code. Put its {_HOST_PART} beside it.")
+    return [host]
 
 
 def _unpack(path: Path, scratch: Path) -> Path:
@@ -57,10 +78,10 @@ def _unpack(path: Path, scratch: Path) -> Path:
             archive.extractall(scratch, filter="data")
     except (EOFError, tarfile.TarError, zlib.error) as error:
         raise CkbError(f"{path} is damaged, or is no .tar.gz: {error}. {_REMEDY}") from None
-    folders = [each.parent for each in scratch.glob(f"*/{_MANIFEST}")]
+    folders = {each.parent for each in scratch.glob("*/manifest*.json")}
     if len(folders) != 1:
         raise CkbError(f"{path} holds {len(folders)} packages, not one. {_REMEDY}")
-    return folders[0]
+    return folders.pop()
 
 
 def _checked(folder: Path, manifest: Manifest, path: Path) -> Package:
@@ -71,6 +92,8 @@ def _checked(folder: Path, manifest: Manifest, path: Path) -> Package:
             raise CkbError(f"{path} is damaged: {quote(name)} {fault}. Copy or build it again.")
     usable = (each for each in manifest["instances"] if each["usable"])
     entries = tuple(Entry(x["name"], x["arch"], x.get("signature", ""), x["kind"]) for x in usable)
+    if not entries and manifest.get("split"):
+        raise CkbError(f"{path} has no device code. Add an arch's .tar.gz or device wheel.")
     if not entries:
         raise CkbError(f"{path} has no usable instance, so there is nothing to run.")
     return Package(str(path), (folder / _SELF_TEST).absolute(), entries, checksums[_LIBRARY])

@@ -1,9 +1,13 @@
 #include "api/modules.hpp"
 
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <fstream>
 #include <iterator>
 
 #include "loader/fat_binary.hpp"
+#include "loader/kpack.hpp"
 
 using namespace ckb::emulator;
 
@@ -13,8 +17,35 @@ namespace {
 struct FatBinaryWrapper {
   u32 magic;
   u32 version;
-  const void* bundle;
+  const void* data;
+  u64 kpack_index;
 };
+
+constexpr u32 kKpackMagic = 0x4B504948;
+
+/// The file in which an address lies, with links followed, as the process's maps name it.
+std::string file_of(const void* address) {
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    const void *start, *end;
+    std::sscanf(line.c_str(), "%p-%p", &start, &end);
+    if (start <= address && address < end)
+      return line.substr(std::min(line.find('/'), line.size()));
+  }
+  return {};
+}
+
+std::string read_kpack(const void* marker, u32 index, const Arch& arch) {
+  const KpackRequest request{
+      marker, file_of(marker), index, {arch.target_id, std::string(arch.isa.generic_target)}};
+  std::string code_object;
+  if (const KpackStatus status = load_from_kpack(request, code_object);
+      status != KpackStatus::success) {
+    notice(text("kpack error %d for %s. ROCM_KPACK_DEBUG=1 says more.", static_cast<int>(status),
+                request.binary.c_str()));
+  }
+  return code_object;
+}
 
 std::map<const void*, ihipModuleSymbol_t>& symbols() {
   static auto& by_host_address = *new std::map<const void*, ihipModuleSymbol_t>;
@@ -61,7 +92,9 @@ CodeObject* ihipModule_t::code() {
   if (!arch) return nullptr;
   const auto [entry, is_new] = code_by_arch.try_emplace(arch->target_id);
   if (is_new && image != nullptr) {
-    if (std::string file = extract_code_object(image, *arch); !file.empty()) {
+    std::string file =
+        kpack_index ? read_kpack(image, *kpack_index, *arch) : extract_code_object(image, *arch);
+    if (!file.empty()) {
       auto code = std::make_unique<CodeObject>(std::move(file), *arch, memory());
       if (arch->runs(code->target())) entry->second = std::move(code);
     }
@@ -74,7 +107,22 @@ CodeObject* ihipModule_t::code() {
 extern "C" {
 
 hipModule_t __hipRegisterFatBinary(const FatBinaryWrapper* wrapper) {
-  return new ihipModule_t{wrapper->bundle};
+  if (wrapper->magic != kKpackMagic) return new ihipModule_t{wrapper->data};
+  return new ihipModule_t{wrapper->data, wrapper->kpack_index};
+}
+
+/// A HIP that reads kpack links librocm_kpack, so this function of that tells it from the others.
+KpackStatus kpack_load_code_object(void*, const void* marker, const char* binary, u32 index,
+                                   const char* const* targets, size_t count, void** data,
+                                   size_t* bytes) {
+  std::string code_object;
+  const KpackStatus status =
+      load_from_kpack({marker, binary, index, {targets, targets + count}}, code_object);
+  if (status == KpackStatus::success) {
+    *bytes = code_object.size();
+    *data = std::memcpy(std::malloc(*bytes), code_object.data(), *bytes);
+  }
+  return status;
 }
 
 void __hipUnregisterFatBinary(hipModule_t module) { static_cast<void>(hipModuleUnload(module)); }

@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "api/device_state.hpp"
@@ -22,6 +23,8 @@ struct ihipModule_t {
   ckb::emulator::CodeObject* code();
 
   const void* image;
+  /// If it is set, `image` is a kpack marker.
+  std::optional<ckb::emulator::u32> kpack_index = {};
   std::map<std::string, std::unique_ptr<ckb::emulator::CodeObject>> code_by_arch = {};
   std::list<ihipModuleSymbol_t> functions = {};
 };

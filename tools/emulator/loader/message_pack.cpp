@@ -44,8 +44,20 @@ PackedValue unpack(Bytes& bytes) {
       return take_items(bytes, tag - 0x90);
     case 0xA0 ... 0xBF:
       return take_text(bytes, tag - 0xA0);
+    case 0xC0:
     case 0xC2 ... 0xC3:
       return {tag == 0xC3};
+    // An archive's free-form metadata may hold binary data, floats and negative numbers.
+    case 0xC4 ... 0xC6:
+      take(bytes, take_number(bytes, 1 << (tag - 0xC4)));
+      return {};
+    case 0xCA ... 0xCB:
+      take(bytes, 4 << (tag - 0xCA));
+      return {};
+    case 0xD0 ... 0xD3:
+      return {take_number(bytes, 1 << (tag - 0xD0))};
+    case 0xE0 ... 0xFF:
+      return {};
     case 0xCC ... 0xCF:
       return {take_number(bytes, 1 << (tag - 0xCC))};
     case 0xD9 ... 0xDB:
@@ -55,7 +67,7 @@ PackedValue unpack(Bytes& bytes) {
     case 0xDE ... 0xDF:
       return take_items(bytes, 2 * take_number(bytes, 2 << (tag - 0xDE)));
   }
-  fault("the code object's metadata has the unknown MessagePack tag 0x%x.", tag);
+  fault("the device code's metadata has the unknown MessagePack tag 0x%x.", tag);
 }
 
 }  // namespace ckb::emulator

@@ -1,4 +1,4 @@
-// The part of MessagePack in which a code object describes its kernels.
+// The part of MessagePack in which code objects and kpack archives describe themselves.
 #pragma once
 
 #include <string_view>

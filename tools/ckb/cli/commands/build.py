@@ -4,6 +4,7 @@ import os
 import signal
 from itertools import takewhile
 from pathlib import Path
+from typing import get_args
 
 import click
 
@@ -12,6 +13,7 @@ from ckb.model.arch import parse_archs
 from ckb.model.codegen import Codegen
 from ckb.plan.policy import Policy
 from ckb.project import Project, build_packages
+from ckb.project.build import Form
 
 
 @click.command()
@@ -23,8 +25,15 @@ from ckb.project import Project, build_packages
     help="Which kinds go to which archs.",
 )
 @codegen_option
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(get_args(Form), case_sensitive=False),
+    default="tar",
+    help="`kpack` and `wheel` split the host library from each arch's device code.",
+)
 def build(
-    words: tuple[str, ...], archs: tuple[str, ...], policy: str | None, codegen: Codegen | None
+    words: tuple[str, ...], archs: tuple[str, ...], policy: str | None, codegen: Codegen | None, form: Form
 ) -> None:
     """Build the project's packages, and print where they are.
 
@@ -44,6 +53,7 @@ def build(
         catalogs=files,
         policy=Policy(policy) if policy else None,
         codegen=codegen,
+        form=form,
         bazel_options=words[len(files) :],
     )
     for package in packages:

@@ -13,6 +13,7 @@ from ckb.cli.options import PATH, json_option
 from ckb.cli.output import counted, print_json, printable, progress
 from ckb.diagnostics import CkbError
 from ckb.verify import Package, SelfTest, Trials, Verdict, open_package, verify_package
+from ckb.verify.package import distinct_packages
 from ckb.verify.self_test import DEFAULT_TIMEOUT
 from ckb.verify.trials import line_of, slugs_of
 
@@ -67,13 +68,14 @@ def verify(
 ) -> None:
     """Check the results of each instance of some packages, on an emulated GPU.
 
-    A PACKAGE is a .tar.gz, or the folder that it unpacks to. Its self-test program is run.
+    A PACKAGE is a .tar.gz, or the folder that it unpacks to. Its self-test program is run. The parts
+    of a split package must lie side by side.
     """
     problems = read_with_notes(logs).problems if logs else ()
     trials = Trials(problems, cut=not whole, random=random, seed=seed)
     records: list[dict[str, object]] = []
     all_right = True
-    for path in dict.fromkeys(packages):
+    for path in distinct_packages(packages):
         try:
             verdicts = _verify(path, trials, timeout, as_json)
         except CkbError as error:

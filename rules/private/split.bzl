@@ -1,0 +1,104 @@
+"""Split packages: one host library for all archs, and a kpack archive of device code for each."""
+
+load(":archs.bzl", "processor_of")
+load(":compile.bzl", "CK_ATTRS")
+load(":join.bzl", "by_shard", "join_marker", "placeholder")
+load(":library.bzl", "LIBRARY_ATTRS", "config_for", "index_of", "manifest_of")
+load(":package.bzl", "PACKAGE_ATTRS", "licences", "link_programs", "pack")
+load(":providers.bzl", "CkbLibraryInfo", "HostCodeInfo")
+load(":python.bzl", "action_args", "run_action")
+load(":toolchain.bzl", "TOOLCHAIN_TYPE")
+
+visibility("private")
+
+_WHEEL_TAG = "py3-none-manylinux_2_28_x86_64"
+
+def _host_files(ctx, kernel_sets, shards):
+    objects = depset(
+        [join_marker(ctx, infos) for infos in shards] + [index_of(ctx, [each.plan for each in kernel_sets])],
+        transitive = [each.bindings for each in kernel_sets] + [ctx.attr._runtime[HostCodeInfo].objects, ctx.attr._kpack.files],
+    )
+    return link_programs(ctx, objects)
+
+def _device_part(ctx, library, label, shards):
+    (kernel_set,) = library.kernel_sets
+    own = {info.shard.name: info.code_object for info in kernel_set.code_objects}
+    empty = placeholder(ctx, kernel_set.arch)
+    pairs = [file for infos in shards for file in (infos[0].shard.host_object, own.get(infos[0].shard.name, empty))]
+    archive = ctx.actions.declare_file("{}/{}.kpack".format(ctx.label.name, label))
+    manifest = ctx.actions.declare_file("{}/manifest.{}.json".format(ctx.label.name, label))
+    tarball = ctx.actions.declare_file("{}kpack/ckb_{}.tar.gz".format(ctx.attr.prefix, label))
+    args = action_args(ctx).add_all("--shards", pairs).add("--placeholder", empty).add("--manifest", library.manifest)
+    args.add("--out-archive", archive).add("--out-manifest", manifest).add("--out", tarball)
+    run_action(
+        ctx,
+        "kpack",
+        args,
+        # The manifest is made from the inspector's reports, so nothing that fails them gets here.
+        inputs = depset(pairs + [library.manifest]),
+        outputs = [tarball, archive, manifest],
+        mnemonic = "CkbKpack",
+        progress_message = "Packing %{output}",
+    )
+    return tarball, {".kpack/ckb_{}.kpack".format(kernel_set.arch): archive, manifest.basename: manifest}
+
+def _wheel(ctx, name, files, processors, manifest = None):
+    wheel = ctx.actions.declare_file("{}wheels/{}-{}-{}.whl".format(ctx.attr.prefix, name, ctx.attr.version, _WHEEL_TAG))
+    files = files | licences(ctx)
+    args = action_args(ctx).add_all(processors, before_each = "--processor").add("--out", wheel)
+    args.add(ctx.attr.version, format = "--version=%s")
+    for destination, file in files.items():
+        args.add_all("--file", [destination, file])
+    if manifest:
+        args.add("--manifest", manifest)
+    run_action(
+        ctx,
+        "wheel",
+        args,
+        inputs = depset(files.values() + ([manifest] if manifest else [])),
+        outputs = [wheel],
+        mnemonic = "CkbWheel",
+        progress_message = "Packing %{output}",
+    )
+    return wheel
+
+def _split_package_impl(ctx):
+    libraries = {label: target[CkbLibraryInfo] for target, label in ctx.attr.libraries.items()}
+    libraries = {label: libraries[label] for label in sorted(libraries)}
+    kernel_sets = [library.kernel_sets[0] for library in libraries.values()]
+    shards = by_shard(kernel_sets)
+
+    host = _host_files(ctx, kernel_sets, shards)
+    manifest = manifest_of(ctx, [each.plan for each in kernel_sets], [infos[0] for infos in shards], split = True)
+    generic = ctx.actions.declare_file(ctx.attr.prefix + "kpack/ckb_generic.tar.gz")
+    pack(ctx, generic, "ckb", host, manifest, config_for(ctx, [each.arch for each in kernel_sets]), ctx.attr._api[HostCodeInfo])
+
+    # As in ROCm, the builds for one processor's features share its wheel.
+    tarballs, by_processor = {}, {}
+    for label, library in libraries.items():
+        tarballs[label], files = _device_part(ctx, library, label, shards)
+        by_processor.setdefault(processor_of(library.archs[0]), {}).update(files)
+    wheels = {name: _wheel(ctx, "ckb_kernels_device_" + name, files, [name]) for name, files in by_processor.items()}
+
+    installed = {file.path.rpartition("/ckb_kernels/")[2]: file for file in ctx.files._python_package}
+    installed |= {path: host[path] for path in ["bin/ckb-self-test", "lib/libckb.so"]}
+    host_wheel = _wheel(ctx, "ckb_kernels", installed, by_processor.keys(), manifest)
+
+    groups = {"kpack": [generic] + tarballs.values(), "wheels": [host_wheel] + wheels.values()}
+    for label, library in libraries.items():
+        groups["kpack_" + label] = [generic, tarballs[label]]
+        groups["wheels_" + label] = [host_wheel, wheels[processor_of(library.archs[0])]]
+    return [OutputGroupInfo(**groups)]
+
+split_package = rule(
+    implementation = _split_package_impl,
+    doc = "Has the output groups `kpack` and `wheels`, and `kpack_<arch>` and `wheels_<arch>` with the host's part and one arch's.",
+    attrs = LIBRARY_ATTRS | PACKAGE_ATTRS | CK_ATTRS | {
+        "libraries": attr.label_keyed_string_dict(providers = [CkbLibraryInfo], doc = "Each arch's library, and the arch as a label spells it."),
+        "prefix": attr.string(doc = "Goes before the names of the folders `kpack` and `wheels`."),
+        "version": attr.string(mandatory = True, doc = "That of the wheels."),
+        "_kpack": attr.label(default = "//kernels/runtime:kpack"),
+        "_python_package": attr.label(default = "//kernels/python:package"),
+    },
+    toolchains = [TOOLCHAIN_TYPE],
+)
