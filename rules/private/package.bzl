@@ -19,7 +19,14 @@ PACKAGE_ATTRS = {
 }
 
 def licences(ctx):
-    """Maps the path of each licence in a package to its file."""
+    """Gathers the notices that a package owes.
+
+    Args:
+      ctx: A rule context with CK_ATTRS and PACKAGE_ATTRS.
+
+    Returns:
+      The files, by their paths in a package.
+    """
     folder = ctx.attr._notices.label.package + "/"
     files = {file.path.rpartition(folder)[2]: file for file in ctx.files._notices}
     files |= {"ckb/LICENSE": ctx.file._licence, "composable_kernel/LICENSE": ctx.file._ck_licence}

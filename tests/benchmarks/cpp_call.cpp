@@ -20,7 +20,12 @@ void run_from_cpp(const char* name, int count) {
   static char memory[3];
   const ckb::Instance instance = ckb::find(name);
   const ckb::Arguments arguments{
-      .problem = {.batch = 8, .input_channels = 64, .output_channels = 64, .image = {56, 56}, .filter = {3, 3}, .left_pads = {1, 1}},
+      .problem = {.batch = 8,
+                  .input_channels = 64,
+                  .output_channels = 64,
+                  .image = {56, 56},
+                  .filter = {3, 3},
+                  .left_pads = {1, 1}},
       .input = {memory},
       .weight = {memory + 1},
       .output = {memory + 2},

@@ -25,7 +25,10 @@ def main():
         "fat .tar.gz": [FAT.stat().st_size],
         "split .tar.gz": [path.stat().st_size for path in tars],
         "wheels": [path.stat().st_size for path in wheels],
-        **{f"{name} library, deflated": [len(zlib.compress(x)) for x in code[name]] for name in code},
+        **{
+            f"{name} library, deflated": [len(zlib.compress(x)) for x in code[name]]
+            for name in code
+        },
         **{f"{name} library, installed": list(map(len, code[name])) for name in code},
     }
     print(f"Bytes for {ARCH}, in all and as host + device")

@@ -11,9 +11,9 @@ from operator import itemgetter
 
 import ckb
 from ckb.model.arch import parse_archs
-from ckb.plan.policy import decide
 from ckb.model.cpp import CppType
 from ckb.operators import kind_of
+from ckb.plan.policy import decide
 from tests.support.toolchain import CK_ROOT
 
 INSTANCE_SOURCES = CK_ROOT / "library/src/tensor_operation_instance/gpu"

@@ -14,7 +14,9 @@ def install(folder, *archs, source="kernels/kpack"):
     """Lays the host's part and those of some archs over each other, and returns the package."""
     for part in ("generic", *archs):
         with tarfile.open(Path(source, f"ckb_{part}.tar.gz")) as package:
-            wanted = [x for x in package if not x.name.startswith(("ckb/include/ck/", "ckb/include/ck_"))]
+            wanted = [
+                x for x in package if not x.name.startswith(("ckb/include/ck/", "ckb/include/ck_"))
+            ]
             package.extractall(folder, wanted, filter="data")
     return folder / "ckb"
 

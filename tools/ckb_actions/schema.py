@@ -170,11 +170,11 @@ class Library(Header, Tools):
     archs: Annotated[list[str], MinLen(1)]
     instances: list[Built]
     skipped: list[Entry]
-    split: NotRequired[bool]
-    """Whether the instances are listed in a `manifest.<arch>.json` for each installed arch."""
 
 
 class Manifest(Library):
     """Any manifest.json. That of a package has checksums."""
 
     sha256: NotRequired[dict[str, str]]
+    split: NotRequired[bool]
+    """Whether the instances are listed in a `manifest.<arch>.json` for each installed arch."""

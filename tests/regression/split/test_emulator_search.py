@@ -25,7 +25,11 @@ def write(path, arch, *codes, compressed=False):
     if compressed:
         frames = [struct.pack("<I", len(x)) + x for x in map(zstd_frame, codes)]
         payload = struct.pack("<I", len(codes)) + b"".join(frames)
-        table = {"compression_scheme": "zstd-per-kernel", "zstd_offset": 64, "zstd_size": len(payload)}
+        table = {
+            "compression_scheme": "zstd-per-kernel",
+            "zstd_offset": 64,
+            "zstd_size": len(payload),
+        }
     else:
         payload = b"".join(codes)
         blobs = [{"offset": 64 + payload.index(x), "size": len(x)} for x in codes]

@@ -74,4 +74,7 @@ def test_a_wheel_has_the_same_file_as_the_tar(name, part, path):
 def test_a_version_that_pip_would_misread_is_refused(version, tmp_path):
     options = ["--processor=gfx942", f"--version={version}", f"--out={tmp_path}/x.whl"]
     command = [sys.executable, "-m", "ckb_actions.wheel", *options]
-    assert f"wheel_version is '{version}'" in subprocess.run(command, capture_output=True, text=True).stderr
+    assert (
+        f"wheel_version is '{version}'"
+        in subprocess.run(command, capture_output=True, text=True).stderr
+    )

@@ -60,7 +60,10 @@ def test_gfx1030_has_a_real_dl_kernel_and_its_wmma_kernels_are_empty_and_unusabl
 def test_a_multi_arch_library_holds_the_very_code_objects_of_its_archs(unpack, tmp_path_factory):
     def code(package):
         found = unbundle(unpack(package) / "lib/libckb.so", tmp_path_factory.mktemp(package))
-        return {arch: {x.read_bytes() for x in paths if read_kernels(x, OBJDUMP)} for arch, paths in found.items()}
+        return {
+            arch: {x.read_bytes() for x in paths if read_kernels(x, OBJDUMP)}
+            for arch, paths in found.items()
+        }
 
     assert code("multi_arch") == code("gfx942") | code("gfx1100")
 

@@ -23,7 +23,10 @@ def pip(tmp_path):
 
     def pip(*arguments):
         program = next(PIP.install().glob("*.whl")) / "pip"
-        sources = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": Path("kernels/wheels").absolute().as_uri()}
+        sources = {
+            "PIP_NO_INDEX": "1",
+            "PIP_FIND_LINKS": Path("kernels/wheels").absolute().as_uri(),
+        }
         command = [venv / "bin/python", program, *arguments]
         subprocess.run(command, check=True, cwd=tmp_path, env=environment | sources)
         return next(venv.glob("lib/*/site-packages/ckb_kernels"))

@@ -90,7 +90,11 @@ def _host_cost(cost: ShardCost) -> tuple[float, int]:
     return cost.host_seconds, _HOST_MEMORY_MB
 
 
-def _work(shards: Collection[Shard], codegen: Codegen | None, part: Callable[[ShardCost], tuple[float, int]]) -> Work:
+def _work(
+    shards: Collection[Shard],
+    codegen: Codegen | None,
+    part: Callable[[ShardCost], tuple[float, int]],
+) -> Work:
     costs = [part(shard.cost_with(codegen)) for shard in shards]
     return Work(
         instances=len({instance.name for shard in shards for instance in shard.instances}),

@@ -33,7 +33,11 @@ from ckb.project.build import Form
     help="`kpack` and `wheel` split the host library from each arch's device code.",
 )
 def build(
-    words: tuple[str, ...], archs: tuple[str, ...], policy: str | None, codegen: Codegen | None, form: Form
+    words: tuple[str, ...],
+    archs: tuple[str, ...],
+    policy: str | None,
+    codegen: Codegen | None,
+    form: Form,
 ) -> None:
     """Build the project's packages, and print where they are.
 

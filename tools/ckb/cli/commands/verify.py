@@ -68,8 +68,8 @@ def verify(
 ) -> None:
     """Check the results of each instance of some packages, on an emulated GPU.
 
-    A PACKAGE is a .tar.gz, or the folder that it unpacks to. Its self-test program is run. The parts
-    of a split package must lie side by side.
+    A PACKAGE is a .tar.gz, or the folder that it unpacks to. Its self-test program is run. The
+    parts of a split package must lie side by side.
     """
     problems = read_with_notes(logs).problems if logs else ()
     trials = Trials(problems, cut=not whole, random=random, seed=seed)

@@ -24,9 +24,9 @@ from ckb.model import Direction, Elementwise, Instance, LoopScheduler, Specializ
 from ckb.model.base import Count
 from ckb.operators.convolution import columns as c
 from ckb.operators.convolution import support, takes
-from ckb.operators.convolution.transposes import transposed_by_a_thread
 from ckb.operators.convolution.signature import Convolution
 from ckb.operators.convolution.support import filters, gemms, pieces, reach, vectors
+from ckb.operators.convolution.transposes import transposed_by_a_thread
 
 
 class Xdl(XdlAlgorithm):

@@ -18,9 +18,9 @@ from ckb.model import Direction, PipelineVersion, Scheduler
 from ckb.model.arch import Family
 from ckb.operators.convolution import columns as c
 from ckb.operators.convolution import support, takes
-from ckb.operators.convolution.transposes import transposed_by_a_thread
 from ckb.operators.convolution.signature import Convolution
 from ckb.operators.convolution.support import gemms, pieces, reach
+from ckb.operators.convolution.transposes import transposed_by_a_thread
 
 
 class XdlV3(PipelinedXdlAlgorithm):
