@@ -51,9 +51,10 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True)
     options = parser.parse_args()
     tools = _only(Tools, vars(options))
+    manifest: Mapping[str, object]
     if options.split:
         plans = [plan | {"instances": [], "skipped": []} for plan in options.plan]
-        manifest = make_manifest(plans, [], tools) | {"split": True}
+        manifest = {**make_manifest(plans, [], tools), "split": True}
     else:
         manifest = make_manifest(options.plan, options.report, tools)
     options.out.write_text(json.dumps(manifest, indent=2) + "\n")
