@@ -85,6 +85,13 @@ class Compiled(Entry):
     shard: str
 
 
+class Epilogue(TypedDict):
+    """A user's fused operation, and the C function that applies it on the host."""
+
+    name: str
+    formula: str
+
+
 class Linkage(TypedDict):
     """The symbols and C++ literals of an instance's record in the index."""
 
@@ -93,6 +100,7 @@ class Linkage(TypedDict):
     signature: str | None
     """None for an op that only CK's factory functions reach."""
     tiling: str
+    epilogue: NotRequired[Epilogue]
 
 
 class Planned(Compiled):

@@ -1,8 +1,10 @@
 #include "fusion.hpp"
 
+#include <map>
 #include <string_view>
 #include <utility>
 
+#include "ckb/index.hpp"
 #include "tensor.hpp"
 
 namespace ckb::c_api {
@@ -11,9 +13,15 @@ namespace {
 template <typename Value>
 using Named = std::pair<std::string_view, Value>;
 
+std::map<std::string_view, Elementwise> operations() {
 #define CKB_ROW(name, ...) {#name, Elementwise::name},
-constexpr Named<Elementwise> kOperations[] = {CKB_FUSED_OPERATIONS(CKB_ROW)};
+  std::map<std::string_view, Elementwise> all{CKB_FUSED_OPERATIONS(CKB_ROW)};
 #undef CKB_ROW
+  for (const index::Record& record : index::records()) {
+    if (const char* name = record.epilogue.name) all[name] = epilogue(name);
+  }
+  return all;
+}
 
 constexpr Named<Activation> kActivations[] = {
     {"pass_through", Activation::pass_through},
@@ -35,8 +43,7 @@ constexpr Named<float Parameters::*> kScalars[] = {
     {"floor", &Parameters::floor}, {"ceil", &Parameters::ceil}, {"epsilon", &Parameters::epsilon},
 };
 
-template <typename Value, std::size_t Size>
-Value look_up(const std::string& what, const Named<Value> (&table)[Size], const char* name) {
+auto look_up(const std::string& what, const auto& table, const char* name) {
   if (name == nullptr) throw Invalid("a " + what + " has no name.");
   std::string known;
   for (const auto& [each, value] : table) {
@@ -49,7 +56,7 @@ Value look_up(const std::string& what, const Named<Value> (&table)[Size], const 
 }  // namespace
 
 Fused::Fused(const ckb_fusion& fusion) {
-  if (fusion.operation != nullptr) op = look_up("fused operation", kOperations, fusion.operation);
+  if (fusion.operation != nullptr) op = look_up("fused operation", operations(), fusion.operation);
   if (fusion.activation != nullptr) {
     if (op != Elementwise::dynamic_unary_op) {
       throw Invalid(ckb::to_string(op) + " takes no activation. Only dynamic_unary_op does.");

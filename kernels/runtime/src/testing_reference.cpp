@@ -42,7 +42,15 @@ class Dense {
   }
 
   void write() {
-    for_each([&](const Coordinates& where, double value) { accessor_.write(where, value); });
+    const auto& [operand, view, format] = accessor_;
+    Formula* const epilogue = detail::fusion_of(operand.op).formula;
+    for_each([&](const Coordinates& where, double sum) {
+      if (epilogue == nullptr) return accessor_.write(where, sum);
+      double auxiliaries[kMaxAuxiliaries] = {};
+      accessor_.read_auxiliaries(where, auxiliaries);
+      detail::store(operand.type, format, view.tensor.data, detail::offset(view.tensor, where),
+                    epilogue(view.parameters, sum, auxiliaries));
+    });
   }
 
  private:

@@ -99,11 +99,17 @@ def _catalog_repository_impl(rctx):
         environment = {"PYTHONHOME": "", "PYTHONPATH": str(tools)},
         working_directory = str(rctx.workspace_root),
     )
-    if result.return_code == _BAD_INPUT:
+    if rctx.path("headers.json").exists:
+        for header in json.decode(rctx.read("headers.json", watch = "no")):
+            rctx.watch(header if header.startswith("/") else rctx.workspace_root.get_child(header))
+
+    # Bazel keeps nothing of a failed fetch, so the next build tries again.
+    if result.return_code == _BAD_INPUT and "(rule epilogue," in result.stderr:
+        fail("\n\n" + result.stderr)
+    elif result.return_code == _BAD_INPUT:
         rctx.file("BUILD.bazel")
         rctx.file("targets.bzl", _INVALID_TARGETS.format(message = repr("\n\n" + result.stderr)))
     elif result.return_code:
-        # Bazel keeps nothing of a failed fetch, so the next build tries again.
         fail("ckb's generator stopped with status {}, before it had judged the catalog.\n{}".format(result.return_code, result.stderr))
     elif result.stderr:
         # The problems that no instance covers. Starlark has no other way to warn.

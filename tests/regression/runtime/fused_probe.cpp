@@ -6,11 +6,14 @@
 #include "ckb/detail/functors.hpp"
 
 // Compiled here, so that they see the header with the new row.
+#include "epilogues.cpp"
 #include "resolve.cpp"
 #include "testing_given.cpp"
 #include "testing_place.cpp"
 #include "testing_reference.cpp"
 #include "text.cpp"
+
+std::span<const ckb::index::Record> ckb::index::records() { return {}; }
 
 int main() {
   constexpr auto fp32 = ckb::DataType::fp32;

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, product
+from os.path import dirname
 from typing import NamedTuple
 
 from ckb.catalog.derive import derive, is_derived
@@ -15,6 +16,7 @@ from ckb.model.arch import FAMILIES, parse_archs
 from ckb.operators import kind_of
 from ckb.plan.policy import decide
 from ckb.validate import Violation, check, check_on
+from ckb.validate.epilogues import check_header
 
 _LIKELIEST_ARCHS = parse_archs("gfx942 gfx950 gfx1100")
 
@@ -47,7 +49,7 @@ def expand(
 
 def violations(instance: Instance) -> list[Violation]:
     """Why an instance works on no arch. Empty if it works on one."""
-    if found := check(instance):
+    if found := check(instance) or list(check_header(instance)):
         return found
     # These settle nearly all, and verdicts are cached, so most commands get the work back.
     if any(decide(instance, arch).usable for arch in _LIKELIEST_ARCHS):
@@ -82,7 +84,7 @@ def _place(each: Product) -> Place:
 
 
 def _members(each: Product) -> Iterator[_Member]:
-    origin = str(_place(each))
+    origin, folder = str(_place(each)), dirname(each.document.file)
     for signature, (index, specialization), algorithm in product(
         chain(*each.signatures), enumerate(each.entry.specializations), chain(*each.algorithms)
     ):
@@ -94,7 +96,7 @@ def _members(each: Product) -> Iterator[_Member]:
         }
         whole = derive(signature.value, algorithm.value, specialization, each.registry)
         parts = (signature.value, whole, specialization)
-        instance = Instance(name, *parts, (), each.policy, origin, each.registry)
+        instance = Instance(name, *parts, (), each.policy, origin, each.registry, folder=folder)
         yield _Member(instance, each, paths, algorithm.tile)
 
 

@@ -15,6 +15,7 @@ from ckb.diagnostics import CatalogError, CkbError, Diagnostic
 from ckb.kinds import Registry
 from ckb.library import Factory
 from ckb.model import Instance, reconcile_policies
+from ckb.validate.epilogues import require_distinct_names
 
 StrPath = str | os.PathLike[str]
 
@@ -78,4 +79,5 @@ def load_documents(
         instances, problems = read_rankings(documents, instances)
     if problems:
         raise CatalogError(*sorted(problems, key=lambda p: (p.place.file, p.place.line)))
+    require_distinct_names(instances)
     return reconcile_policies(sorted(instances, key=lambda instance: instance.name))

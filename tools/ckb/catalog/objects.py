@@ -30,6 +30,7 @@ from ckb.model import (
 from ckb.model.base import overlay
 from ckb.model.instance import S
 from ckb.operators import PINNED
+from ckb.validate.epilogues import require_distinct_names
 
 _Part = TypeVar("_Part", bound=BaseSignature | Algorithm)
 _M = TypeVar("_M", bound=Model)
@@ -115,6 +116,7 @@ def validated(
     )
     if problems:
         raise CatalogError(*problems)
+    require_distinct_names(ordered)
     return ordered
 
 

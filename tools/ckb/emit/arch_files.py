@@ -7,7 +7,7 @@ from functools import cache
 from typing import cast
 
 from ckb.describe import Description
-from ckb.emit.sources import ShardSource, bind_symbol, create_symbol, fp8_format
+from ckb.emit.sources import ShardSource, bind_symbol, create_symbol, formula_symbol, fp8_format
 from ckb.model import Instance, rankings
 from ckb.operators import kind_of, operator_of
 from ckb.plan.arch_plan import ArchPlan
@@ -79,17 +79,20 @@ class ArchFiles:
         kind, signature = kind_of(instance), instance.signature
         bindings = operator_of(instance).bindings
         literals = bindings.literals(instance) if bindings else {}
+        linkage: schema.Linkage = {
+            "create": create_symbol(instance, source.fp8),
+            "bind": None if kind.native or not bindings else bind_symbol(signature, source.fp8),
+            "signature": literals.get("signature"),
+            "tiling": literals.get("tiling", "{}"),
+        }
+        if name := signature.own_operation:
+            linkage["epilogue"] = {"name": name, "formula": formula_symbol(signature)}
         return {
             **self._entry(instance),
             "fp8_format": source.fp8,
             "factories": [cast(schema.Slot, asdict(slot)) for slot in instance.factories],
             "shard": source.name,
-            "linkage": {
-                "create": create_symbol(instance, source.fp8),
-                "bind": None if kind.native or not bindings else bind_symbol(signature, source.fp8),
-                "signature": literals.get("signature"),
-                "tiling": literals.get("tiling", "{}"),
-            },
+            "linkage": linkage,
         }
 
 

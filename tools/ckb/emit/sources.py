@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 
 from ckb.emit.templating import render
+from ckb.emit.user_headers import UserHeader, user_headers
 from ckb.kinds import Registry
 from ckb.library import Factory
 from ckb.model import BaseSignature, Instance
@@ -32,6 +33,11 @@ def create_symbol(instance: Instance, fp8: Fp8Format) -> str:
 def bind_symbol(signature: BaseSignature, fp8: Fp8Format) -> str:
     """The C function that wraps one of CK's ops in a ckb::Operation."""
     return f"ckb_bind_{fp8 or 'any'}_{signature.slug}"
+
+
+def formula_symbol(signature: BaseSignature) -> str:
+    """The C function that applies a signature's epilogue on the host."""
+    return f"ckb_formula_{signature.slug}"
 
 
 def _format_flags(fp8: Fp8Format) -> list[str]:
@@ -68,14 +74,16 @@ class ShardSource:
 
     @property
     def header_targets(self) -> list[str]:
-        """The Bazel targets of ckb's own headers that it includes."""
+        """The Bazel targets of the headers that it includes, beside CK's."""
         folders = {header.rpartition("/")[0] for header in self.shard.kind.headers}
-        return [target for folder, target in _OWN_HEADERS.items() if folder in folders]
+        own = [target for folder, target in _OWN_HEADERS.items() if folder in folders]
+        return [*(f":{each.name}" for each in user_headers(self.shard.instances)), *own]
 
     def text(self) -> str:
         """The C++ source."""
         symbols = {each: create_symbol(each, self.fp8) for each in self.shard.instances}
-        return render("shard.cpp", kind=self.shard.kind, symbols=symbols)
+        headers = user_headers(self.shard.instances)
+        return render("shard.cpp", kind=self.shard.kind, symbols=symbols, user_headers=headers)
 
 
 @dataclass(frozen=True)
@@ -89,6 +97,7 @@ class BindingsSource:
     factories: Sequence[Factory]
     filled: Set[str]
     """The factory functions that have instances. An empty one instantiates no template."""
+    user_headers: Sequence[UserHeader]
 
     @property
     def name(self) -> str:
@@ -99,6 +108,11 @@ class BindingsSource:
     def flags(self) -> list[str]:
         """What it adds to CK's compiler flags."""
         return _format_flags(self.fp8)
+
+    @property
+    def header_targets(self) -> list[str]:
+        """The Bazel targets of the headers that it includes, beside CK's."""
+        return [*(f":{each.name}" for each in self.user_headers), _OWN_HEADERS["ckb"]]
 
     def text(self) -> str:
         """The C++ source."""
@@ -111,6 +125,12 @@ class BindingsSource:
             fp8=self.fp8,
             interfaces={each.slug: operators[each].interface_type(each) for each in named},
             binders={each.slug: bind_symbol(each, self.fp8) for each in self.signatures},
+            user_headers=self.user_headers,
+            formulas={
+                formula_symbol(each): each.own_operation.fusion
+                for each in self.signatures
+                if each.own_operation
+            },
             factories=self.factories,
             filled=self.filled,
         )
@@ -144,6 +164,7 @@ def make_bindings(
                 if (is_bound(x.signature), x.signature.uses_fp8) == (bound, bool(fp8))
             ],
             filled.keys(),
+            user_headers(instances) if bound else (),
         )
         for template, bound in (("bindings", True), ("factories", False))
         for fp8 in (None, *sorted({arch.family.fp8_format for arch in archs}))

@@ -120,7 +120,7 @@ def _read_operation(node: CppType) -> Elementwise:
 
 
 OPERATION = Syntax(
-    lambda op: f"{_ELEMENTWISE}::{op.fusion.functor}",
+    lambda op: op.fusion.functor if op.fusion.header else f"{_ELEMENTWISE}::{op.fusion.functor}",
     lambda op: "UnaryCombinedOp" if op.fusion.combines else op.fusion.functor,
     _read_operation,
 )

@@ -15,6 +15,7 @@ RuleName = Literal[
     "dimension",
     "direct-load",
     "direction",
+    "epilogue",
     "fp8",
     "fused-operation",
     "instruction",

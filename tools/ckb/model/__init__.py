@@ -14,6 +14,7 @@ from ckb.model.algorithm import (
 )
 from ckb.model.base import Model
 from ckb.model.choices import DataType, Direction, Specialization, TensorLayout
+from ckb.model.epilogue import Epilogue
 from ckb.model.fused import Elementwise
 from ckb.model.instance import (
     Condition,
@@ -35,6 +36,7 @@ __all__ = [
     "DataType",
     "Direction",
     "Elementwise",
+    "Epilogue",
     "FactorySlot",
     "Gemm",
     "GemmSpecialization",

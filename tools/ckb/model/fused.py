@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self, TypeVar, cast
 
 from ckb.diagnostics import CkbError
 from ckb.model.base import Choice
@@ -35,6 +35,8 @@ class Fusion:
     """The auxiliary tensor to which a test must give positive values."""
     rounds: bool = False
     """Whether a test must allow for rounding, even on whole numbers."""
+    header: str = ""
+    """Only a user's epilogue has one. Its `functor` is then a whole type, and gives its formula."""
 
 
 def _uniform(arguments: int, types: str = "fp32 fp16 bf16 int8") -> list[str]:
@@ -175,13 +177,23 @@ class Elementwise(Choice):
     def define(cls, row: Fusion) -> "Elementwise":
         """One more, which this process then knows by name, as it does the members."""
         for spelling in (row.name, row.functor, *row.aliases):
-            if (other := cls._missing_(spelling)) and other.fusion != row:
+            if (other := cls.find(spelling)) and other.fusion != row:
                 raise CkbError(f"{spelling!r} already stands for the fused operation {other}.")
         for other in cls.known():
             if other.fusion.number == row.number and other.fusion != row:
                 raise CkbError(f"{row.number} already stands for the fused operation {other}.")
+        return cls.find(row.name) or _DEFINED.setdefault(row.name, cls.unlisted(row))
+
+    @classmethod
+    def unlisted(cls, row: Fusion) -> "Elementwise":
+        """One that no name leads to."""
         make = vars(cls)["__new_member__"]  # Where Enum keeps the __new__ above.
-        return cls._missing_(row.name) or _DEFINED.setdefault(row.name, make(cls, row))
+        return cast(Elementwise, make(cls, row))
+
+    @classmethod
+    def find(cls, name: str) -> "Elementwise | None":
+        """The one that has this name, in any spelling."""
+        return cls._missing_(name)
 
     @classmethod
     def known(cls) -> list["Elementwise"]:

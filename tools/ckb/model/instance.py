@@ -82,6 +82,8 @@ class Instance(Generic[S]):
     """The kinds among which it finds its op. None stands for the pinned CK's."""
     ranks: tuple[Rank, ...] = field(default=(), compare=False, repr=False)
     """Where it is known or expected to be fast. A package carries these."""
+    folder: str = field(default="", compare=False, repr=False)
+    """Where the path of an epilogue's header starts: the catalog's folder, or the current one."""
 
     def __post_init__(self) -> None:
         if not NAME.fullmatch(self.name):

@@ -112,6 +112,12 @@ class BaseSignature(Model):
         """The operand that is written, if ckb knows the operands."""
         return self.gemm.e if self.operands else None
 
+    @property
+    def own_operation(self) -> Elementwise | None:
+        """The result's fused operation, if it is the user's own."""
+        result = self.result
+        return result.operation if result and result.operation.fusion.header else None
+
     def operand(self, role: Role) -> Operand:
         """The input, weight or output, with every default filled in."""
         return self.gemm[self.direction.gemm_roles.index(role)]

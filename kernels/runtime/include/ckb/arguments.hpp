@@ -57,6 +57,9 @@ struct Parameters {
   Activation activation = Activation::pass_through;
 };
 
+/// A fused operation on the host: the result, from the sum and the auxiliary tensors' elements.
+using Formula = double(const Parameters& parameters, double sum, const double* auxiliaries);
+
 struct AuxiliaryArguments {
   void* data = nullptr;
   std::vector<std::int64_t> strides = {};

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ckb/arguments.hpp"
 #include "ckb/signature.hpp"
 #include "ckb/tiling.hpp"
 
@@ -47,6 +48,11 @@ struct Record {
   Operation* (*bind)(void*);
   Tiling tiling = {};
   std::span<const Win> wins = {};
+  /// The result's fused operation, if it is the user's own.
+  struct {
+    const char* name;
+    Formula* formula;
+  } epilogue = {};
 };
 
 enum class Condition { always, only_gfx950, except_gfx950 };

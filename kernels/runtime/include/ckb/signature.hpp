@@ -25,6 +25,13 @@ enum class Elementwise {
 #undef CKB_ROW
 };
 
+/// The fused operation that a catalog's `epilogue` has this name for.
+constexpr Elementwise epilogue(std::string_view name) {
+  unsigned hash = 2166136261;  // FNV-1a. Negative numbers are no row's.
+  for (const char letter : name) hash = (hash ^ static_cast<unsigned char>(letter)) * 16777619;
+  return static_cast<Elementwise>(-1 - static_cast<int>(hash >> 1));
+}
+
 /// CK's name for a layout, such as "NHWGC" or "G_K". It lists the axes from slowest to fastest.
 struct Layout {
   char letters[12] = {};

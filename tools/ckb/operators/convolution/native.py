@@ -24,7 +24,9 @@ def _operand_literal(operand: Operand) -> str:
     fields = [f'.layout = "{operand.layout}"', f".type = ckb::DataType::{operand.data_type}"]
     if operand.compute_type is not operand.data_type:
         fields.append(f".compute_type = ckb::DataType::{operand.compute_type}")
-    if operand.operation is not Elementwise.PASS_THROUGH:
+    if operand.operation.fusion.header:
+        fields.append(f'.op = ckb::epilogue("{operand.operation}")')
+    elif operand.operation is not Elementwise.PASS_THROUGH:
         fields.append(f".op = ckb::Elementwise::{operand.operation}")
     if operand.auxiliary_types:
         pairs = zip(operand.auxiliary_layouts, operand.auxiliary_types, strict=True)

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from ckb.model import BaseSignature, Gemm, Instance, Operand
+from ckb.model import BaseSignature, Epilogue, Gemm, Instance, Operand
 from ckb.model.base import Model
 from ckb.model.choices import DataType, Direction, Role
 from ckb.model.fused import Elementwise
@@ -42,6 +42,7 @@ class Signature(BaseSignature):
     input: Tensor
     weight: Tensor
     output: Tensor
+    epilogue: Epilogue | None = Field(None, description="Your own operation on the result.")
 
     @property
     def gemm(self) -> Gemm[Layout]:
@@ -57,6 +58,9 @@ class Signature(BaseSignature):
 
     @model_validator(mode="after")
     def _keep_shortest_spelling(self) -> Self:
+        role = self.direction.gemm_roles[2]
+        if self.epilogue and getattr(self, role).operation is not Elementwise.PASS_THROUGH:
+            raise ValueError(f"The {role} has both an operation and an epilogue. Remove one.")
         gemm = _gemm(self)
         if gemm.a.compute_type is gemm.b.compute_type is DataType.TF32:
             default = DataType.TF32
@@ -76,7 +80,9 @@ def _gemm(signature: Signature) -> Gemm[Layout]:
     def resolve(role: Role, *, multiplied: bool) -> Operand:
         tensor: Tensor = getattr(signature, role)
         stated = tensor.data_type or signature.data_type
-        usual = tensor.operation.auxiliary_layouts(tensor.layout)
+        epilogue = None if multiplied else signature.epilogue
+        operation = epilogue.operation if epilogue else tensor.operation
+        usual = operation.auxiliary_layouts(tensor.layout)
         auxiliary = (Auxiliary(),) * len(usual) if tensor.auxiliary is None else tensor.auxiliary
         layouts = usual if len(usual) == len(auxiliary) else (tensor.layout,) * len(auxiliary)
         return Operand(
@@ -84,7 +90,7 @@ def _gemm(signature: Signature) -> Gemm[Layout]:
             tensor.layout,
             stated.storage,
             tensor.compute_type or (stated if multiplied else stated.storage),
-            tensor.operation,
+            operation,
             tuple(each.layout or layout for each, layout in zip(auxiliary, layouts, strict=True)),
             tuple((each.data_type or stated).storage for each in auxiliary),
         )
@@ -115,7 +121,7 @@ def _abbreviate(operand: Operand, default: DataType, *, multiplied: bool) -> Ten
         layout=operand.layout,
         data_type=None if inherits else operand.data_type,
         compute_type=None if operand.compute_type is implied_compute else operand.compute_type,
-        operation=operand.operation,
+        operation=Elementwise.PASS_THROUGH if operand.operation.fusion.header else operand.operation,
         auxiliary=None if usual_layouts and len(set(operand.types)) == 1 else auxiliary,
     )
 

@@ -82,13 +82,17 @@ struct Accessor {
   const OperandView& view;
   Fp8Format format;
 
-  CKB_HOST_DEVICE double fuse(double x, const Coordinates& where) const {
-    if (operand.op == Elementwise::pass_through) return x;
-    double d[kMaxAuxiliaries] = {};
+  CKB_HOST_DEVICE void read_auxiliaries(const Coordinates& where, double* d) const {
     for (int i = 0; i < operand.auxiliary_count(); ++i) {
       const TensorView& tensor = view.auxiliaries[i];
       d[i] = load(operand.auxiliaries[i].type, format, tensor.data, offset(tensor, where));
     }
+  }
+
+  CKB_HOST_DEVICE double fuse(double x, const Coordinates& where) const {
+    if (operand.op == Elementwise::pass_through) return x;
+    double d[kMaxAuxiliaries] = {};
+    read_auxiliaries(where, d);
     return apply(operand.op, view.parameters, x, d);
   }
 

@@ -41,8 +41,11 @@ inline element_wise::DynamicUnaryOp make_activation(const Parameters& p) {
   throw Error("parameters.activation is not a value of ckb::Activation");
 }
 
+/// For a user's Epilogue. The rows follow.
 template <typename Functor>
-Functor make_functor(const OperandView& operand) = delete;
+Functor make_functor(const OperandView& operand) {
+  return Functor(operand.parameters);
+}
 
 #define CKB_ROW(name, number, auxiliaries, positive, rounds, formula, Functor, ...) \
   template <>                                                                       \

@@ -1,6 +1,7 @@
 // What the host needs to know of a fused operation.
 #pragma once
 
+#include "ckb/arguments.hpp"
 #include "ckb/signature.hpp"
 
 namespace ckb::detail {
@@ -11,9 +12,14 @@ struct Fusion {
   int auxiliaries = -1;
   int positive = -1;
   bool rounds = false;
+  /// Only a user's epilogue has one.
+  Formula* formula = nullptr;
 };
 
-constexpr Fusion fusion_of(Elementwise op) {
+/// Of one of the library's epilogues.
+Fusion find_epilogue(Elementwise op);
+
+inline Fusion fusion_of(Elementwise op) {
   switch (op) {
 #define CKB_ROW(name, number, auxiliaries, positive, rounds, ...)                   \
   case Elementwise::name:                                                           \
@@ -22,7 +28,7 @@ constexpr Fusion fusion_of(Elementwise op) {
     CKB_FUSED_OPERATIONS(CKB_ROW)
 #undef CKB_ROW
   }
-  return {};
+  return find_epilogue(op);
 }
 
 }  // namespace ckb::detail

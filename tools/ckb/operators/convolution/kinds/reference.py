@@ -1,10 +1,13 @@
 """ckb's own plain convolution, against which the other kinds are checked."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from ckb.kinds.ids import Id
 from ckb.kinds.kind import Cost, Kind
 from ckb.kinds.template import Template
+from ckb.kinds.violation import Violation, violation
+from ckb.operators.convolution.signature import Convolution
 from ckb.model import Algorithm, Direction
 from ckb.operators.convolution import takes
 from ckb.operators.convolution.native import SIGNATURE, signature_words
@@ -14,6 +17,12 @@ class Reference(Algorithm):
     """One thread for each element of the result. It is slow, and has nothing to tune."""
 
     kind: Literal["reference"] = "reference"
+
+
+def _no_epilogue(instance: Convolution, algorithm: Reference) -> Iterator[Violation]:
+    if instance.signature.epilogue:
+        message = "The reference kernel has only the formulas of CK's fused operations."
+        yield violation("fused-operation", "signature.epilogue", message, "Use another kind.")
 
 
 KINDS = tuple(
@@ -26,7 +35,7 @@ KINDS = tuple(
         matrix_unit=None,
         native=True,
         cost=Cost(1, 20),
-        rules=(takes.specializations(),),
+        rules=(takes.specializations(), _no_epilogue),
         checks=(),
     )
     for direction in Direction

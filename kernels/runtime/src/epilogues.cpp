@@ -1,0 +1,19 @@
+#include "ckb/detail/fusion.hpp"
+#include "ckb/index.hpp"
+
+namespace ckb::detail {
+
+Fusion find_epilogue(Elementwise op) {
+  for (const index::Record& record : index::records()) {
+    if (record.epilogue.name == nullptr) continue;
+    const Operand& result = result_of(record.signature->direction, *record.signature);
+    if (result.op != op) continue;
+    return {.name = record.epilogue.name,
+            .auxiliaries = result.auxiliary_count(),
+            .rounds = true,
+            .formula = record.epilogue.formula};
+  }
+  return {};
+}
+
+}  // namespace ckb::detail

@@ -1,0 +1,57 @@
+"""A fused operation of the user's own."""
+
+from functools import cache
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, StringConstraints
+
+from ckb.model.base import Model
+from ckb.model.fused import Elementwise, Fusion
+
+Scalar = Literal["alpha", "beta", "gamma", "floor", "ceil", "epsilon"]
+
+
+def _unused(name: str) -> str:
+    if Elementwise.find(name):
+        raise ValueError(f"{name} is the name of one of CK's fused operations.")
+    return name
+
+
+class Epilogue(Model):
+    """A C++ functor that turns each sum into the result. It takes and returns `float`."""
+
+    name: Annotated[
+        str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$", max_length=60), AfterValidator(_unused)
+    ] = Field(description="By which programs ask for it.")
+    header: Annotated[str, StringConstraints(min_length=1, max_length=1000)] = Field(
+        description="The file that defines the functor, relative to the catalog."
+    )
+    functor: Annotated[
+        str, StringConstraints(pattern=r"^(::)?[A-Za-z_]\w*(::[A-Za-z_]\w*)*$", max_length=200)
+    ] = Field(description="Its class, with any namespace.")
+    tensors: Annotated[tuple[Literal["tensor", "bias"], ...], Field(max_length=5)] = Field(
+        (), description="Its arguments after the sum. A bias has one value for each channel."
+    )
+    scalars: Annotated[tuple[Scalar, ...], Field(max_length=6)] = Field(
+        (), description="The parameters of a call that initialise its members, in order."
+    )
+
+    @property
+    def operation(self) -> Elementwise:
+        """The same, as the stages know a fused operation."""
+        return _operation(self)
+
+
+@cache
+def _operation(epilogue: Epilogue) -> Elementwise:
+    members = [f"&ckb::Parameters::{each}" for each in epilogue.scalars]
+    arguments = ", ".join([f"::{epilogue.functor.removeprefix('::')}", *members])
+    row = Fusion(
+        epilogue.name,
+        number=-1,
+        functor=f"ckb::Epilogue<{arguments}>",
+        formula="",
+        auxiliaries=epilogue.tensors,
+        header=epilogue.header,
+    )
+    return Elementwise.unlisted(row)
