@@ -35,13 +35,15 @@ def placeholder(ctx, arch):
     """
     toolchain = ctx.toolchains[TOOLCHAIN_TYPE]
     output = ctx.actions.declare_file("{}/objects/{}.placeholder".format(ctx.label.name, arch.replace(":", "_")))
+    source = ctx.actions.declare_file(output.basename + ".cpp", sibling = output)
+    ctx.actions.write(source, "")
     args = ctx.actions.args().add_all(["--no-default-config", "-no-canonical-prefixes", "-nogpulib", "-nostdlib"])
     args.add_all(["--target=amdgcn-amd-amdhsa", "-mcpu=" + arch, "-mcode-object-version=5"])
-    args.add_all(["--ld-path=" + toolchain.llvm["ld.lld"].path, "-x", "c++", "/dev/null", "-o", output])
+    args.add_all(["--ld-path=" + toolchain.llvm["ld.lld"].path, source, "-o", output])
     ctx.actions.run(
         executable = toolchain.llvm["clang++"],
         arguments = [args],
-        inputs = toolchain.programs,
+        inputs = depset([source], transitive = [toolchain.programs]),
         outputs = [output],
         mnemonic = "CkbPlaceholder",
         toolchain = TOOLCHAIN_TYPE,

@@ -2,7 +2,7 @@
 
 A page's fenced blocks run from top to bottom in one folder, which starts with kernels/starter.yaml.
 
-    first line `# NAME.ext`   The block is saved under that name.
+    first line `# NAME.ext`   The block is saved under that name. In C++, `// NAME.ext`.
     yaml                      It parses. With a top-level `version`, it is a valid catalog.
     sh                        Each `ckb` command succeeds. Of the others, only `cd` is run.
     console                   Likewise after `$ `, and it prints what follows. `...` is any text.
@@ -79,6 +79,11 @@ def commands_of(block):
                     yield Command(words, "", output)
 
 
+def save(block):
+    if named := re.match(r"(?:#|//) ([\w-]+\.\w+)\n", block.text):
+        Path(named[1]).write_text(block.text, "utf-8")
+
+
 def run_examples(page, folder, monkeypatch, ck_root):
     """Run a page in an empty folder."""
     (folder / "kernels").mkdir()
@@ -89,8 +94,7 @@ def run_examples(page, folder, monkeypatch, ck_root):
     monkeypatch.chdir(folder)
     names = {}
     for block in blocks_of(page):
-        if named := re.match(r"# ([\w-]+\.\w+)\n", block.text):
-            Path(named[1]).write_text(block.text, "utf-8")
+        save(block)
         if "norun" in block.tags:
             continue
         if block.language == "python":

@@ -52,7 +52,8 @@ def choose(
     """The instances of some catalogs and, with `from_ck`, of CK's library, that match a filter."""
     filter = filter or Filter()
     library = cache(partial(read_ck, ck, tuple(filter.operators) if from_ck else ()))
-    own = read_catalogs(files, factories=_factories(library) if ck else ()) if files else ()
+    factories = _factories(library) if ck else ()
+    own = read_catalogs(files, factories=factories, wanted=filter) if files else ()
     candidates = _merge(own, library().instances if from_ck else ())
     return Selection(
         filter_instances(candidates, filter),

@@ -101,6 +101,8 @@ class Linkage(TypedDict):
     """None for an op that only CK's factory functions reach."""
     tiling: str
     epilogue: NotRequired[Epilogue]
+    cases: NotRequired[list[list[int]]]
+    """M, N, K and the split-K of each GEMM that the self-test runs."""
 
 
 class Planned(Compiled):

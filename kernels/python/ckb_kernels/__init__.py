@@ -1,8 +1,9 @@
-"""Composable Kernel's convolutions, on any DLPack tensor. `ckb_kernels.torch` is for PyTorch."""
+"""CK's convolutions and GEMMs, on any DLPack tensor. `ckb_kernels.torch` is for PyTorch."""
 
 from ._convolution import Convolution, Direction, Fused
 from ._dlpack import Tensor
 from ._errors import ArgumentError, Error, NoDeviceError, UnsupportedError
+from ._gemm import Gemm
 from ._operator import Choice
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "Direction",
     "Error",
     "Fused",
+    "Gemm",
     "NoDeviceError",
     "Tensor",
     "UnsupportedError",

@@ -87,7 +87,7 @@ class Convolution:
         self._operators = []
         for direction, result in enumerate(_RESULTS):
             options.direction = direction
-            self._operators.append(Operator("ckb_create_convolution", options, result))
+            self._operators.append(Operator("ckb_create_convolution", result, options))
 
     def forward(
         self,

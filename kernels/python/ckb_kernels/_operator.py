@@ -22,11 +22,11 @@ class Choice(NamedTuple):
 class Operator:
     """Owns a ckb_operator, which the function `create` makes. It writes the tensor at `result`."""
 
-    def __init__(self, create: str, options: ctypes.Structure, result: int) -> None:
+    def __init__(self, create: str, result: int, *options: ctypes.Structure) -> None:
         self._library = _library.library()
         self._handle = ctypes.c_void_p()
         self._result = result
-        if status := self._library[create](ctypes.byref(options), ctypes.byref(self._handle)):
+        if status := self._library[create](*map(ctypes.byref, options), ctypes.byref(self._handle)):
             raise _library.failure(status)
         # At exit, another thread may still be using it.
         weakref.finalize(self, self._library.ckb_destroy, self._handle).atexit = False

@@ -160,6 +160,13 @@ ckb_status ckb_create_convolution(const ckb_convolution* convolution, ckb_operat
   });
 }
 
+ckb_status ckb_create_gemm(ckb_operator** created) {
+  return guarded([&] {
+    ckb_operator*& op = required("created", created);
+    op = new ckb_operator(plan_gemm);
+  });
+}
+
 void ckb_destroy(ckb_operator* op) { delete op; }
 
 ckb_status ckb_choose(ckb_operator* op, const ckb_tensor* const* tensors, size_t count,

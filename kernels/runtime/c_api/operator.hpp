@@ -26,4 +26,6 @@ using Planner = std::function<Plan(Tensors)>;
 /// Throws Invalid.
 Planner convolution_planner(const ckb_convolution& convolution);
 
+Plan plan_gemm(Tensors tensors);
+
 }  // namespace ckb::c_api

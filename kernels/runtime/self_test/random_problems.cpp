@@ -43,6 +43,7 @@ class Drawer {
 
   Problem problem(const Concessions& given_up) {
     const Tiling& tiling = instance_.tiling();
+    if (is_gemm(instance_.signature())) return gemm(tiling, given_up);
     const Direction direction = instance_.signature().direction;
     const bool forward = direction == Direction::forward;
     const int c_vector = std::lcm(tiling.b_vector, forward ? tiling.a_vector : tiling.e_vector);
@@ -73,6 +74,16 @@ class Drawer {
 
   int64_t channels(int64_t vector, int64_t tile, bool round) {
     return round ? tile * between(1, 2) : vector * between(1, (tile + 8) / vector + 1);
+  }
+
+  Problem gemm(const Tiling& tiling, const Concessions& given_up) {
+    const auto length = [&](int tile) {
+      const int vector = 1 << between(0, 4);
+      return channels(vector, tile, between(0, 2) == 0);
+    };
+    const int64_t m = length(tiling.m), n = length(tiling.n), k = length(tiling.k);
+    const int64_t repeats = given_up.long_sum ? between(2, 9) : 1;
+    return gemm_problem(m, n, k * repeats, between(1, 2));
   }
 
   void add_axis(Problem& problem, const Concessions& given_up) {

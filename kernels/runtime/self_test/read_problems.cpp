@@ -20,6 +20,11 @@ const std::map<std::string, std::int64_t Problem::*> kCounts = {{"G", &Problem::
                                                                 {"N", &Problem::batch},
                                                                 {"C", &Problem::input_channels},
                                                                 {"K", &Problem::output_channels}};
+const std::map<std::string, std::int64_t Problem::*> kGemmCounts = {
+    {"G", &Problem::groups},
+    {"M", &Problem::batch},
+    {"N", &Problem::output_channels},
+    {"K", &Problem::input_channels}};
 const std::map<std::string, Sizes Problem::*> kLists = {
     {"image", &Problem::image},         {"filter", &Problem::filter},
     {"strides", &Problem::strides},     {"dilations", &Problem::dilations},
@@ -38,9 +43,13 @@ Sizes parse_sizes(const std::string& name, const std::string& text) {
   return sizes;
 }
 
-void set_field(Problem& problem, const std::string& word) {
+void set_field(Problem& problem, const std::string& word, bool of_gemm) {
   const std::string name = word.substr(0, word.find('='));
-  if (name == word || !(kCounts.contains(name) || kLists.contains(name))) {
+  const auto& counts = of_gemm ? kGemmCounts : kCounts;
+  if (of_gemm && (name == word || !counts.contains(name))) {
+    throw Error("each word of a GEMM must be NAME=VALUE, and the names are G, M, N and K");
+  }
+  if (name == word || !(counts.contains(name) || kLists.contains(name))) {
     throw Error(
         "each word must be NAME=VALUE, and the names are G, N, C, K, image, filter, strides, "
         "dilations, left_pads and right_pads");
@@ -49,14 +58,15 @@ void set_field(Problem& problem, const std::string& word) {
   if (kLists.contains(name)) {
     problem.*kLists.at(name) = sizes;
   } else if (sizes.size() == 1) {
-    problem.*kCounts.at(name) = sizes[0];
+    problem.*counts.at(name) = sizes[0];
   } else {
     throw Error(name + " must be one number");
   }
 }
 
 /// Whether sizes make sense does not depend on the layouts or the types.
-void check(const Problem& problem) {
+void check(const Problem& problem, bool of_gemm) {
+  if (of_gemm) return void(resolve(gemm_signature({}, {}, {}), {problem}));
   const Signature any[] = {{Direction::forward, 1, {"GNWC", {}}, {"GKXC", {}}, {"GNWK", {}}},
                            {Direction::forward, 2, {"GNHWC", {}}, {"GKYXC", {}}, {"GNHWK", {}}},
                            {Direction::forward, 3, {"GNDHWC", {}}, {"GKZYXC", {}}, {"GNDHWK", {}}}};
@@ -80,8 +90,9 @@ std::vector<Problem> read_problems(const std::string& path) {
     if ((words >> std::ws).eof()) continue;
     try {
       Problem& problem = problems.emplace_back();
-      for (std::string word; words >> word;) set_field(problem, word);
-      check(problem);
+      const bool of_gemm = words.str().find("M=") != std::string::npos;
+      for (std::string word; words >> word;) set_field(problem, word, of_gemm);
+      check(problem, of_gemm);
     } catch (const Error& error) {
       throw Error(path + ":" + std::to_string(number) + ": " + error.what());
     }

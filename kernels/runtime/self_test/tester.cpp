@@ -25,7 +25,11 @@ Tester::Tester(const Options& options, std::ostream& out)
 bool Tester::passes(const Subject& subject) {
   const Instance& instance = subject.instance;
   passed_ = failed_ = 0;
-  if (options_.problems.empty()) {
+  if (options_.problems.empty() && !instance.cases().empty()) {
+    for (const auto [m, n, k, split_k] : instance.cases()) {
+      test_given({instance, subject.split_k.value_or(split_k)}, gemm_problem(m, n, k));
+    }
+  } else if (options_.problems.empty()) {
     const std::vector<Problem> problems = supported_problems(instance);
     for (const Problem& problem : problems) test(subject, problem, Data::whole_numbers, 2);
     // Only these show whether a kernel keeps all the bits of its types.
@@ -47,7 +51,8 @@ void Tester::test_given(const Subject& subject, const Problem& problem) {
   const int split_k = subject.split_k.value_or(1);
   if (std::ssize(problem.image) != instance.signature().spatial_dim ||
       !instance.supports({.problem = problem, .split_k = split_k})) {
-    return print("SKIP", instance, ' ' + to_string(problem) + ": it is not supported");
+    const std::string parts = split_k > 1 ? " split_k=" + std::to_string(split_k) : "";
+    return print("SKIP", instance, ' ' + to_string(problem) + parts + ": it is not supported");
   }
   const Problem part = options_.cut ? cut(instance, problem, split_k) : problem;
   const bool whole = to_string(part) == to_string(problem);

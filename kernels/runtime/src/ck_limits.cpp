@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "ck_reach.hpp"
+#include "ckb/detail/elements.hpp"
 
 namespace ckb {
 namespace {
@@ -80,10 +81,29 @@ std::string exceeded_device_op_limit(const index::Record& record, const Convolut
   return "";
 }
 
+/// CK reaches a matrix through a buffer of 32-bit offsets, and a tile may overhang it.
+std::string exceeded_gemm_limit(const index::Record& record, const Convolution& conv) {
+  constexpr int kMostBatches = 65535, kMostPrefetchedTiles = 8;
+  const Signature& signature = *record.signature;
+  const Tiling& tile = record.tiling;
+  const double overhang = std::max({tile.m, tile.n, (1 + kMostPrefetchedTiles) * tile.k});
+  for (const auto& [view, type] : {std::pair(&conv.input, signature.input.type),
+                                   std::pair(&conv.weight, signature.weight.type),
+                                   std::pair(&conv.output, signature.output.type)}) {
+    if (!view->packed) return "A, B and C must be packed as their layouts say";
+    const double elements = (view->lengths[1] + overhang) * (view->lengths[2] + overhang);
+    if (elements * detail::size_of(type) > 0x1p31 || !fits_32_bits(*view)) {
+      return "a batch has 2^31 elements, or with its tiles' overhang a matrix spans 2^31 bytes";
+    }
+  }
+  return conv.input.lengths[0] > kMostBatches ? "a batch has more than 65,535 matrices" : "";
+}
+
 }  // namespace
 
 std::string exceeded_ck_limit(const index::Record& record, const Convolution& conv) {
   if (std::string_view(record.kind) == "reference") return "";
+  if (is_gemm(*record.signature)) return exceeded_gemm_limit(record, conv);
   // CK Tile has no `bind`, and checks the rest itself.
   const std::string limit = record.bind != nullptr ? exceeded_device_op_limit(record, conv) : "";
   return limit.empty() ? exceeded_reach(record, conv) : limit;

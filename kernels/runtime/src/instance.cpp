@@ -74,6 +74,7 @@ std::string_view Instance::ck_type() const { return record_->ck_type; }
 const Signature& Instance::signature() const { return *record_->signature; }
 Fp8Format Instance::fp8_format() const { return record_->fp8_format; }
 const Tiling& Instance::tiling() const { return record_->tiling; }
+std::span<const GemmCase> Instance::cases() const { return record_->cases; }
 std::vector<std::string_view> Instance::archs() const { return split(record_->archs, ' '); }
 std::string Instance::type_string() const { return make_operation(*record_)->type_string(); }
 

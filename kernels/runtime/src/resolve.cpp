@@ -148,8 +148,9 @@ void resolve_operand(const Role& role, const Operand& operand, const OperandArgu
 
 Convolution resolve(const Signature& signature, const Arguments& arguments) {
   const int dim = signature.spatial_dim;
-  if (dim < 1 || dim > kMaxSpatialDim) {
-    throw Error("spatial_dim is " + std::to_string(dim) + ", but must be 1, 2 or 3");
+  if (dim < 0 || dim > kMaxSpatialDim) {
+    throw Error("spatial_dim is " + std::to_string(dim) +
+                ", but must be 1, 2 or 3, or 0 for a GEMM");
   }
   Convolution conv{};
   conv.split_k = static_cast<int>(checked("split_k", arguments.split_k, 1));

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "ckb/testing.hpp"
+#include "testing_gemm_problems.hpp"
 
 namespace ckb::testing {
 namespace {
@@ -160,6 +161,7 @@ bool is_pipelined(const Instance& instance) {
 }  // namespace
 
 std::vector<Problem> supported_problems(const Instance& instance) {
+  if (is_gemm(instance.signature())) return supported_gemms(instance);
   const Designer designer(instance);
   std::vector<Problem> problems;
   const auto add = [&](const std::optional<Problem>& problem) {

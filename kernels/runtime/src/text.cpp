@@ -2,6 +2,7 @@
 
 #include "ckb/arguments.hpp"
 #include "ckb/detail/fusion.hpp"
+#include "ckb/gemm.hpp"
 #include "ckb/signature.hpp"
 
 namespace ckb {
@@ -53,6 +54,15 @@ std::string to_string(const Operand& operand) {
 }
 
 std::string to_string(const Signature& signature) {
+  if (is_gemm(signature)) {
+    const auto matrix = [](const Operand& operand, const Operand& by_rows) {
+      const bool is_by_rows = operand.layout == by_rows.layout;
+      return (is_by_rows ? "row-major " : "column-major ") + to_string(operand.type);
+    };
+    const Signature rows = gemm_signature({}, {}, {});
+    return "GEMM, A " + matrix(signature.input, rows.input) + ", B " +
+           matrix(signature.weight, rows.weight) + ", C " + matrix(signature.output, rows.output);
+  }
   return std::to_string(signature.spatial_dim) + "D " + to_string(signature.direction) +
          ", input " + to_string(signature.input) + ", weight " + to_string(signature.weight) +
          ", output " + to_string(signature.output);
@@ -60,6 +70,11 @@ std::string to_string(const Signature& signature) {
 
 std::string to_string(const Problem& problem) {
   std::ostringstream text;
+  if (problem.image.empty()) {
+    text << "G=" << problem.groups << " M=" << problem.batch << " N=" << problem.output_channels
+         << " K=" << problem.input_channels;
+    return text.str();
+  }
   text << "G=" << problem.groups << " N=" << problem.batch << " C=" << problem.input_channels
        << " K=" << problem.output_channels;
   const auto list = [&](const char* name, const std::vector<std::int64_t>& values) {

@@ -16,9 +16,13 @@ def ck_root():
 def library(ck_root):
     """CK's library. Later reads of the same tree, as the command line's, get this one too."""
     read = functools.cache(ckb.read_library)
+
+    def shared(root, operators=()):
+        return read(Path(root).resolve(), operators=tuple(operators))
+
     with pytest.MonkeyPatch.context() as patch:
         for module in ("ckb.selection", "ckb.library", "ckb"):
-            patch.setattr(f"{module}.read_library", lambda root: read(Path(root).resolve()))
+            patch.setattr(f"{module}.read_library", shared)
         yield ckb.read_library(ck_root)
 
 

@@ -25,7 +25,9 @@ def test_what_import_writes_loads_back(library, ck_root, tmp_path):
 
 def test_the_table_of_factory_functions_is_the_pinned_cks(library):
     """If not, `tabulate` gives what belongs in tools/ckb/catalog/factories.json."""
-    assert factories.pinned_table() == factories.tabulate(library.factories)
+    assert factories.pinned_table() == factories.tabulate(
+        library.factories + library.other_factories
+    )
 
 
 def test_the_archs_are_those_that_ck_knows(ck_root):

@@ -38,7 +38,8 @@ def test_an_id_that_two_functions_add_means_that_of_the_one_that_ck_calls_first(
     headers = toolchain.CK_ROOT.glob("library/include/**/grouped_convolution_*.hpp")
     calls = re.findall(r"(add_\w+)\(\s*op_ptrs", "".join(each.read_text() for each in headers))
     twins = defaultdict(list)
-    for each in ckb.select(library, ckb.Filter(preset="miopen", ops="pass_through")):
+    plain = ckb.select(library, ckb.Filter(preset="miopen", ops="pass_through"))
+    for each in (pair.instance for pair in ckb.pairs(plain, "gfx942") if pair.usable):
         twins[each.signature, id_of(each)].append(each)
 
     def call_order(instance):

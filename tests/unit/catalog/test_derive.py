@@ -34,6 +34,9 @@ def derived(signature=FWD, kind="xdl", tile="128x128x32", specialization="defaul
 
 def signature_for(kind):
     """Every kind takes three dimensions."""
+    if kind.name.startswith("gemm_"):
+        a, b, batched = {"layout": "row"}, {"layout": "column"}, kind.name == "gemm_batched"
+        return ckb.make_signature(operator="gemm", data_type="fp16", a=a, b=b, batched=batched)
     operation = "scale" if kind.name == "multi_d" else "pass_through"
     return ckb.make_signature(
         direction=kind.direction,

@@ -2,6 +2,7 @@
 
 import ast
 from contextlib import nullcontext, suppress
+from pathlib import Path
 
 import click
 import pytest
@@ -9,7 +10,7 @@ import yaml
 
 import ckb
 from ckb.cli import main
-from tests.support.manual import PAGES, blocks_of, commands_of, run_examples
+from tests.support.manual import PAGES, blocks_of, commands_of, run_examples, save
 
 
 class NeedsCkError(Exception):
@@ -25,7 +26,7 @@ def check_form(block):
         ast.parse(block.text, str(block))
     if block.language == "yaml" and "\nversion:" in "\n" + block.text:
         with pytest.raises(ckb.CatalogError) if "fails" in block.tags else nullcontext():
-            ckb.loads(block.text, str(block))
+            ckb.loads(block.text, Path(str(block)).name)
     elif block.language == "yaml":
         list(yaml.parse(block.text, yaml.CSafeLoader))
     for command in commands_of(block):
@@ -37,8 +38,10 @@ def check_form(block):
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_every_example_is_well_formed(page):
+def test_every_example_is_well_formed(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     for block in blocks_of(page):
+        save(block)
         check_form(block)
 
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 
@@ -11,6 +10,7 @@ from ckb.diagnostics import CkbError
 from ckb.emit import render_repository
 from ckb.model.arch import parse_archs
 from tests.support.catalogs import CATALOG
+from tests.support.reference import assert_current
 from tests.support.samples import SAMPLES, edited
 
 STARTER = DL, WMMA, XDL = load("kernels/starter.yaml")
@@ -21,7 +21,8 @@ def test_the_files_for_one_instance():
     shown = "".join(
         f"==> {name}\n{text}\n" for name, text in sorted(files.items()) if "plan.json" not in name
     )
-    assert shown == Path(__file__).with_name("one_instance.golden").read_text()
+    update = "CKB_UPDATE_DOCS=1 tools/dev pytest tests/unit/emit"
+    assert_current("tests/unit/emit/one_instance.golden", shown, update)
 
 
 def test_an_archs_files_do_not_depend_on_the_other_archs():

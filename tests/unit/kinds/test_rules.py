@@ -230,7 +230,8 @@ BY_ARCH = [
 
 
 def test_every_rule_has_a_case():
-    assert {rule for rule, *_ in EVERYWHERE + BY_ARCH} == set(get_args(RuleName))
+    needs_a_file = {"epilogue"}  # See test_epilogue.py.
+    assert {rule for rule, *_ in EVERYWHERE + BY_ARCH} == set(get_args(RuleName)) - needs_a_file
 
 
 def test_the_samples_are_sound():

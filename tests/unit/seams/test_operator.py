@@ -19,8 +19,8 @@ from tests.support.catalogs import STARTER
 
 
 class Major(TensorLayout):
-    ROW = "ROW"
-    COLUMN = "COLUMN"
+    ROW = "ACROSS"
+    COLUMN = "DOWN"
 
 
 class Product(BaseSignature):
@@ -102,7 +102,7 @@ def catalog():
     *_, xdl = starter = ckb.load(STARTER)
     fields = xdl.algorithm.model_dump(exclude_defaults=True)
     gemm = ckb.product(
-        Product(data_type="fp16", layouts=["row", "column", "row"]), GemmXdl(**fields)
+        Product(data_type="fp16", layouts=["across", "down", "across"]), GemmXdl(**fields)
     )
     return ckb.dump([*starter, *gemm])
 
@@ -112,10 +112,10 @@ def test_a_catalog_mixes_operators(catalog):
 
     assert catalog.count("operator:") == 1
     assert len(convolutions) == 3
-    brief = "trial_gemm, fp16, ROW/COLUMN/ROW, trial_xdl 128x128x32"
+    brief = "trial_gemm, fp16, ACROSS/DOWN/ACROSS, trial_xdl 128x128x32"
     assert ckb.Description(gemm).brief() == brief
     assert [each.status for each in ckb.pairs([gemm], "gfx942,gfx1100")] == ["built", "skipped"]
-    columns_only = ckb.Filter(layouts="column", registry=REGISTRY)
+    columns_only = ckb.Filter(layouts="down", registry=REGISTRY)
     assert ckb.filter_instances([*convolutions, gemm], columns_only) == (gemm,)
     read = REGISTRY.from_cpp(CppType.parse(ckb.Description(gemm).cpp_type()))
     assert read[:2] == (gemm.signature, gemm.algorithm)
@@ -128,7 +128,7 @@ def test_both_reach_one_library(catalog, tmp_path):
     assert [each["kind"] for each in plan["instances"]] == ["dl", "xdl", "trial_xdl"]
     bindings = (tmp_path / "host/bindings.cpp").read_text()
     assert '#include "ckb/bindings.hpp"\n#include "trial/bindings.hpp"' in bindings
-    assert "using gemm_fp16_row_column_row = trial::DeviceGemm<" in bindings
+    assert "using gemm_fp16_across_down_across = trial::DeviceGemm<" in bindings
 
 
 def test_it_shares_the_rules_of_a_tile(catalog):

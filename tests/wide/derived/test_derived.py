@@ -12,7 +12,8 @@ SAMPLE = {each.name: (each, batch.arch) for batch in batches() for each in batch
 
 def test_the_sample_has_48_forward_tiles_and_every_kind_that_is_derived():
     assert sum(name.startswith("grid_") for name in SAMPLE) == 48
-    assert {kind_of(each) for each, _ in SAMPLE.values()} == {x for x in ckb.PINNED if x.recipe}
+    derivable = {each for each in ckb.PINNED.default_operator.kinds if each.recipe}
+    assert {kind_of(each) for each, _ in SAMPLE.values()} == derivable
 
 
 @pytest.mark.parametrize("name", SAMPLE)

@@ -3,9 +3,9 @@
 import os
 
 import ckb
-from ckb.operators import PINNED, kind_of
+from ckb.operators import kind_of
 from tests.support import emulated
-from tests.wide.kinds.test_kinds import ALL
+from tests.wide.kinds.test_kinds import ALL, KINDS
 
 
 def test_each_ops_id_is_its_type_string():
@@ -15,4 +15,4 @@ def test_each_ops_id_is_its_type_string():
             name, *_, type_string = line.split("\t")
             assert ckb.Description(by_name[name]).type_string() == type_string
             ops.add(kind_of(by_name[name]).op)
-    assert ops == {kind.op for kind in PINNED}
+    assert ops == {kind.op for kind in KINDS}

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, product
-from os.path import dirname
+from pathlib import Path
 from typing import NamedTuple
 
 from ckb.catalog.derive import derive, is_derived
@@ -84,7 +84,7 @@ def _place(each: Product) -> Place:
 
 
 def _members(each: Product) -> Iterator[_Member]:
-    origin, folder = str(_place(each)), dirname(each.document.file)
+    origin, folder = str(_place(each)), str(Path(each.document.file).parent)
     for signature, (index, specialization), algorithm in product(
         chain(*each.signatures), enumerate(each.entry.specializations), chain(*each.algorithms)
     ):

@@ -9,5 +9,7 @@ MAX_VALUES = 1_000_000
 MAX_INSTANCES = 200_000
 MAX_DERIVED = 5_000
 """Instances whose algorithms are derived, at a few milliseconds each."""
+MAX_COMBINATIONS = 20_000_000
+"""Of one of the tile engine's configs, before the invalid ones are dropped."""
 MAX_NAME_LENGTH = 200
 """An instance's name becomes part of file names, which hold 255 bytes."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,10 @@ from ckb.catalog.expand import expand
 from ckb.catalog.factories import FactoryCheck
 from ckb.catalog.ranking import read_rankings
 from ckb.catalog.reader import Product, read_products
+from ckb.catalog.tile_engine import expand_config, is_config
 from ckb.diagnostics import CatalogError, CkbError, Diagnostic
 from ckb.kinds import Registry
-from ckb.library import Factory
+from ckb.library import Factory, Filter
 from ckb.model import Instance, reconcile_policies
 from ckb.validate.epilogues import require_distinct_names
 
@@ -25,16 +27,21 @@ def load(
     *,
     factories: Iterable[Factory] | None = None,
     registry: Registry | None = None,
+    wanted: Filter | None = None,
+    note: Callable[[str], object] = str,
 ) -> tuple[Instance[Any], ...]:
     """The validated instances of one or more catalog files, sorted by name.
 
     `factories` and `registry` are the functions and the kinds of another CK than the pinned one.
+    A config of CK's tile engine takes its types and layouts from `wanted`, and tells `note` how
+    many of its combinations were dropped.
     Raises CatalogError with every mistake in all the files.
     """
     files = distinct_files([paths] if isinstance(paths, str | os.PathLike) else paths)
     if not files:
         raise CkbError("no catalog was given. Name at least one YAML file.")
-    return load_documents((partial(read_document, path) for path in files), factories, registry)
+    sources = (partial(read_document, path) for path in files)
+    return load_documents(sources, factories, registry, wanted, note)
 
 
 def loads(
@@ -61,14 +68,24 @@ def load_documents(
     sources: Iterable[Callable[[], Document]],
     factories: Iterable[Factory] | None,
     registry: Registry | None = None,
+    wanted: Filter | None = None,
+    note: Callable[[str], object] = str,
 ) -> tuple[Instance[Any], ...]:
     """As `load`, for documents that are yet to be read."""
     products: list[Product] = []
     documents: list[Document] = []
     problems: list[Diagnostic] = []
+    configured: dict[str, Instance] = {}
     for read in sources:
         try:
-            documents.append(read())
+            if is_config(document := read()):
+                expansion = expand_config(document, wanted or Filter())
+                note(f"{document.file}: {expansion}")
+                for each in expansion.instances:
+                    cases = (*configured.get(each.name, each).cases, *each.cases)
+                    configured[each.name] = replace(each, cases=tuple(dict.fromkeys(cases)))
+                continue
+            documents.append(document)
             found, mistakes = read_products(documents[-1], registry)
         except CatalogError as error:
             found, mistakes = [], list(error.problems)
@@ -79,5 +96,9 @@ def load_documents(
         instances, problems = read_rankings(documents, instances)
     if problems:
         raise CatalogError(*sorted(problems, key=lambda p: (p.place.file, p.place.line)))
+    for each in instances:
+        if configured.pop(each.name, each) != each:
+            raise CkbError(f"{each.origin}: a config also has an instance named {each.name}.")
+    instances = [*instances, *configured.values()]
     require_distinct_names(instances)
     return reconcile_policies(sorted(instances, key=lambda instance: instance.name))

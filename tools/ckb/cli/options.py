@@ -140,12 +140,16 @@ def chooses_instances(
             from_ck=from_ck,
             ck=ck,
             filter=wanted,
-            read_catalogs=read,
+            read_catalogs=functools.partial(read, note=_note),
             read_ck=read_ck_library,
         )
         command(selection=selection, **options)
 
     return _apply(_SOURCE_OPTIONS, run)
+
+
+def _note(text: str) -> None:
+    click.echo(printable(text), err=True)
 
 
 def _apply(decorators: list[Decorator], command: Command) -> Command:

@@ -85,6 +85,8 @@ class ArchFiles:
             "signature": literals.get("signature"),
             "tiling": literals.get("tiling", "{}"),
         }
+        if instance.cases:
+            linkage["cases"] = [list(each) for each in instance.cases]
         if name := signature.own_operation:
             linkage["epilogue"] = {"name": name, "formula": formula_symbol(signature)}
         return {

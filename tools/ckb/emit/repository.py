@@ -8,13 +8,13 @@ from ckb.emit.arch_files import ArchFiles
 from ckb.emit.sources import BindingsSource, ShardSource, make_bindings
 from ckb.emit.templating import render
 from ckb.emit.user_headers import user_headers
-from ckb.validate.epilogues import header_of
 from ckb.library import Factory
 from ckb.model import Instance
 from ckb.model.arch import DEFAULT_ARCHS, Arch
 from ckb.plan.arch_plan import ArchPlan
 from ckb.plan.policy import Policy
 from ckb.plan.shards import DEFAULT_SHARD_SIZE, make_shards
+from ckb.validate.epilogues import header_of
 from ckb.version import __version__
 
 

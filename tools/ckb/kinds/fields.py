@@ -1,4 +1,4 @@
-"""Groups of algorithm fields that the XDL and WMMA kinds share."""
+"""Groups of algorithm fields that kinds share."""
 
 from ckb.model import (
     BlockAlgorithm,
@@ -7,6 +7,7 @@ from ckb.model import (
     Model,
     PipelineVersion,
     Scheduler,
+    TileSize,
 )
 from ckb.model.base import Count, Index, Order
 
@@ -109,3 +110,16 @@ class PipelinedXdlAlgorithm(XdlAlgorithm):
     """An XDL kind that is built on one of CK's block GEMM pipelines."""
 
     block_gemm_pipeline: BlockGemmPipeline = BlockGemmPipeline()
+
+
+class TileThreadBlock(Model):
+    """A block's tile. Its size in threads follows from the warps and the arch."""
+
+    tile_size: TileSize
+
+
+class Warps(Model):
+    """How many warps, or waves, share each side of the tile."""
+
+    m: Count
+    n: Count

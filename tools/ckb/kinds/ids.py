@@ -35,6 +35,12 @@ STORE = "$CBlockTransferScalarPerVector"
 PIPELINE = (
     "BlkGemmPipelineScheduler: $BlkGemmPipeSched, BlkGemmPipelineVersion: $BlkGemmPipelineVer"
 )
+UNIVERSAL_GEMM = (
+    "BlkSize: $BlockSize, BlkTile: ${MPerBlock}x${NPerBlock}x$KPerBlock, "
+    "WaveTile: ${MPerXDL}x$NPerXDL, WaveMap: ${MXdlPerWave}x$NXdlPerWave, "
+    "VmemReadVec: ${ABlockTransferSrcScalarPerVector}x$BBlockTransferSrcScalarPerVector, "
+    f"{PIPELINE}, BlkGemmPipelinePrefetchStages: $Stages"
+)
 FORWARD_XDL = (
     f"{BLOCK}, $KPerBlock, $ConvForwardSpecialization, {WAVES}, {LOADS}, {STORE}, {SHUFFLE}"
 )

@@ -63,6 +63,8 @@ class Recipe:
     """Whether LDS is better padded."""
     workspace: bool = False
     """Whether the GEMM stores the accumulator's type."""
+    vector_dim: Callable[[int, Operand], int] | None = None
+    """In place of `vector_dims`, where it follows from the operand's layout."""
 
     def waves(self, tile: TileSize, a: Operand, stated: Fields) -> list[Waves]:
         """Those that agree with what is stated. If none does, the nearest."""
@@ -111,7 +113,8 @@ class Recipe:
     ) -> Iterator[Fields]:
         """The copies of A (side 0) or B to LDS: for each width, the one with most threads."""
         lds, k1 = stated.get("lds_transfer", {}), waves.k1[side]
-        dim = lds.get("src_vector_dim", self.vector_dims[side])
+        usual = self.vector_dim(side, operand) if self.vector_dim else self.vector_dims[side]
+        dim = lds.get("src_vector_dim", usual)
         along_k = dim - self.k_batch == 2
         lengths = (max(waves.tile.k // k1, 1), (waves.tile.m, waves.tile.n)[side], k1)
         keys = ("k0", "m_n", "k1")

@@ -129,6 +129,7 @@ GEMM_SPECIALIZATION = enumeration(
     f"{DEVICE}::GemmSpecialization",
     {x: f"{x.padded.upper()}Padding" if x.padded else "Default" for x in GemmSpecialization},
 )
+MATRIX = enumeration("ck::tensor_layout::gemm", {"row": "RowMajor", "column": "ColumnMajor"})
 SCHEDULER = enumeration("ck::BlockGemmPipelineScheduler", _camel_case(Scheduler))
 LOOP_SCHEDULER = enumeration("ck::LoopScheduler", _camel_case(LoopScheduler))
 _VERSIONS = {each: each.value for each in PipelineVersion}

@@ -42,7 +42,7 @@ def _used_by_miopen(instance: Instance) -> bool:
     signature = instance.signature
     if isinstance(signature, Interface):
         return signature.category == "batchnorm" or bool(_MIOPEN_OTHERS.match(signature.interface))
-    channels_last = signature.operand("input").layout in ("NHWGC", "NDHWGC")
+    channels_last = signature.operands[0].layout in ("NHWGC", "NDHWGC")
     return channels_last and _operations(signature) <= _MIOPEN_OPS
 
 

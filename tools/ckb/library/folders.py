@@ -11,7 +11,7 @@ HEADERS = "library/include/ck/library/tensor_operation_instance/gpu"
 
 # The first that has a matching pattern.
 _OPAQUE = {
-    "batched_gemm": ("batched_gemm*", "gemm_universal_batched"),
+    "batched_gemm": ("batched_gemm*",),
     "grouped_gemm": ("grouped_gemm*",),
     "gemm": ("gemm*", "device_gemm*"),
     "contraction": ("contraction*",),
@@ -45,8 +45,9 @@ def source_folders(root: Path, registry: Registry) -> dict[Path, str]:
 
 def factory_headers(root: Path, registry: Registry) -> dict[Path, str]:
     """The same for the headers that declare its factory functions."""
-    found = (sorted(root.glob(f"{HEADERS}/{each}*.hpp")) for each in ("", "quantization/"))
-    return {each: _category(each.stem, registry) for headers in found for each in headers}
+    found = {each: _category(each.stem, registry) for each in sorted(root.glob(f"{HEADERS}/*.hpp"))}
+    # These are named like the grouped convolutions'.
+    return found | dict.fromkeys(sorted(root.glob(f"{HEADERS}/quantization/*.hpp")), "quantization")
 
 
 def _category(stem: str, registry: Registry) -> str:

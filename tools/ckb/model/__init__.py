@@ -19,6 +19,7 @@ from ckb.model.fused import Elementwise
 from ckb.model.instance import (
     Condition,
     FactorySlot,
+    GemmCase,
     Instance,
     Policy,
     Rank,
@@ -39,6 +40,7 @@ __all__ = [
     "Epilogue",
     "FactorySlot",
     "Gemm",
+    "GemmCase",
     "GemmSpecialization",
     "Instance",
     "LoopScheduler",

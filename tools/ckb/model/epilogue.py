@@ -12,7 +12,7 @@ Scalar = Literal["alpha", "beta", "gamma", "floor", "ceil", "epsilon"]
 
 
 def _unused(name: str) -> str:
-    if Elementwise.find(name):
+    if Elementwise.named(name):
         raise ValueError(f"{name} is the name of one of CK's fused operations.")
     return name
 

@@ -177,12 +177,12 @@ class Elementwise(Choice):
     def define(cls, row: Fusion) -> "Elementwise":
         """One more, which this process then knows by name, as it does the members."""
         for spelling in (row.name, row.functor, *row.aliases):
-            if (other := cls.find(spelling)) and other.fusion != row:
+            if (other := cls.named(spelling)) and other.fusion != row:
                 raise CkbError(f"{spelling!r} already stands for the fused operation {other}.")
         for other in cls.known():
             if other.fusion.number == row.number and other.fusion != row:
                 raise CkbError(f"{row.number} already stands for the fused operation {other}.")
-        return cls.find(row.name) or _DEFINED.setdefault(row.name, cls.unlisted(row))
+        return cls.named(row.name) or _DEFINED.setdefault(row.name, cls.unlisted(row))
 
     @classmethod
     def unlisted(cls, row: Fusion) -> "Elementwise":
@@ -191,7 +191,7 @@ class Elementwise(Choice):
         return cast(Elementwise, make(cls, row))
 
     @classmethod
-    def find(cls, name: str) -> "Elementwise | None":
+    def named(cls, name: str) -> "Elementwise | None":
         """The one that has this name, in any spelling."""
         return cls._missing_(name)
 

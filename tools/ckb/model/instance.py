@@ -65,6 +65,15 @@ class Rank(NamedTuple):
     split_k: int = 1
 
 
+class GemmCase(NamedTuple):
+    """A GEMM on which an instance is to be tested."""
+
+    m: int
+    n: int
+    k: int
+    split_k: int = 1
+
+
 @dataclass(frozen=True, slots=True)
 class Instance(Generic[S]):
     """One kernel to build. `factories` is set on those that come from CK's library."""
@@ -82,7 +91,9 @@ class Instance(Generic[S]):
     """The kinds among which it finds its op. None stands for the pinned CK's."""
     ranks: tuple[Rank, ...] = field(default=(), compare=False, repr=False)
     """Where it is known or expected to be fast. A package carries these."""
-    folder: str = field(default="", compare=False, repr=False)
+    cases: tuple[GemmCase, ...] = field(default=(), compare=False, repr=False)
+    """If it has any, the self-test runs these in place of those that follow from its tile."""
+    folder: str = field(default=".", compare=False, repr=False)
     """Where the path of an epilogue's header starts: the catalog's folder, or the current one."""
 
     def __post_init__(self) -> None:

@@ -22,7 +22,7 @@ def check_header(instance: Instance) -> Iterator[Violation]:
     """It exists, and is of a header's size."""
     if header := header_of(instance):
         path, name = "signature.epilogue.header", quote(str(header))
-        if not os.path.isfile(header):
+        if not os.path.isfile(header):  # noqa: PTH113 (It takes a name of any length.)
             yield violation("epilogue", path, f"{name} is no file.", "Start from the catalog.")
         elif header.stat().st_size > MAX_HEADER_BYTES:
             yield violation("epilogue", path, f"{name} has over 1 MiB.", "Name the header.")

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ckb/detail/ck_arguments.hpp"
+#include "ckb/detail/ck_gemm_arguments.hpp"
 #include "ckb/index.hpp"
 #include "ckb/operation.hpp"
 

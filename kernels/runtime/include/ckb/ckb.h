@@ -76,6 +76,11 @@ typedef struct ckb_operator ckb_operator;
  * and then those that their fused operations read, each with its operand's shape or one value for
  * each channel. Their strides tell the layouts, and must leave no gaps. */
 ckb_status ckb_create_convolution(const ckb_convolution* convolution, ckb_operator** created);
+
+/* c = a x b. Its tensors are a (M, K), b (K, N) and c (M, N), all with or without a leading axis
+ * for a batch. Each is row-major or column-major, with no gaps. */
+ckb_status ckb_create_gemm(ckb_operator** created);
+
 void ckb_destroy(ckb_operator* op);
 
 typedef struct {

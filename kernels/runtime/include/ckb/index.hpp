@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ckb/arguments.hpp"
+#include "ckb/gemm.hpp"
 #include "ckb/signature.hpp"
 #include "ckb/tiling.hpp"
 
@@ -53,6 +53,7 @@ struct Record {
     const char* name;
     Formula* formula;
   } epilogue = {};
+  std::span<const GemmCase> cases = {};
 };
 
 enum class Condition { always, only_gfx950, except_gfx950 };

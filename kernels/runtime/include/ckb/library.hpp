@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "ckb/arguments.hpp"
 #include "ckb/device.hpp"
 #include "ckb/error.hpp"
+#include "ckb/gemm.hpp"
 #include "ckb/signature.hpp"
 #include "ckb/tiling.hpp"
 
@@ -31,6 +33,8 @@ class Instance {
   const Signature& signature() const;
   Fp8Format fp8_format() const;
   const Tiling& tiling() const;
+  /// The problems of the tile engine's config that gave it, if one did.
+  std::span<const GemmCase> cases() const;
   /// The target IDs for which the package holds a real kernel.
   std::vector<std::string_view> archs() const;
   bool runs_on(std::string_view device) const;

@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,12 +16,14 @@ from ckb.catalog.op_list import is_op_list, read_op_list
 from ckb.cli.destination import OUT, STANDARD_OUTPUT, Destination, force_option
 from ckb.cli.options import chooses_instances
 from ckb.cli.output import counted, printable, progress
-from ckb.library import Factory
+from ckb.library import Factory, Filter
 from ckb.model import Instance
 from ckb.selection import Selection
 
 
-def _read(files: Sequence[Path], factories: Iterable[Factory]) -> Sequence[Instance]:
+def _read(
+    files: Sequence[Path], factories: Iterable[Factory], wanted: Filter, note: Callable[[str], None]
+) -> Sequence[Instance]:
     """Catalogs and lists of ops. Each file is read once, since it may be a pipe."""
     catalogs, listed = [], []
     for path in distinct_files(files):
@@ -39,7 +41,7 @@ def _read(files: Sequence[Path], factories: Iterable[Factory]) -> Sequence[Insta
         if skipped:
             total = counted(len(instances) + len(skipped), "op")
             click.echo(printable(f"{file}: skipped {len(skipped):,} of {total}."), err=True)
-    own = load_documents(catalogs, factories)
+    own = load_documents(catalogs, factories, wanted=wanted, note=note)
     # An op that is listed twice, or that a catalog has under the same name, is kept once.
     known = {replace(each, factories=()) for each in own}
     new = [each for each in dict.fromkeys(listed) if each not in known]

@@ -75,7 +75,7 @@ def check_instruction_on(
             f"{chips(family)} has no {by(shape)} matrix instruction.",
             "Use 16x16.",
         )
-    elif family.wave_size == 32 and tiling.n.repeats % 2:
+    elif family.wave_size < tiling.wave_size and tiling.n.repeats % 2:
         yield violation(
             "wave32",
             "algorithm.gridwise_gemm.n_xdl_per_wave",

@@ -84,6 +84,19 @@ class PipelinedGemmRules(XdlGemmRules):
         return 2 if _pipeline(algorithm).pipeline_version is PipelineVersion.V4 else 1
 
 
+def can_swizzle_transposed(tiling: WaveTiling, side: Side, size: int, family: Family) -> bool:
+    """Where K is not the contiguous axis, CK folds the K0 rows that each thread writes."""
+    cluster, k0 = side.transfer.block_transfer, tiling.depth // side.k1
+    readers = family.wave_size // side.instruction
+    if not 0 < readers <= k0:
+        return False
+    fold = max(BANK_ROW_BYTES // (side.k1 * cluster.m_n * size), 1)
+    ratio = fold * (k0 // cluster.k0) // (k0 // readers)
+    permuted = readers // ratio if ratio > 1 else readers
+    pair = min(max(BANK_ROW_BYTES // (side.k1 * side.instruction * size), 1), cluster.m_n)
+    return permuted > 0 and cluster.k0 % (fold * permuted) == fold * cluster.m_n % pair == 0
+
+
 def _pipeline(algorithm: XdlAlgorithm) -> BlockGemmPipeline:
     assert isinstance(algorithm, PipelinedXdlAlgorithm)
     return algorithm.block_gemm_pipeline

@@ -64,7 +64,7 @@ class XdlGemmRules:
         if missing := list(mfma.check_instruction_on(a.compute_type, tiling, family)):
             yield from missing
             return
-        if family.wave_size == 32:
+        if family.wave_size < tiling.wave_size:
             tiling = tiling.in_wave32()
             yield from matrix.check_result_transfer(tiling)
         yield from mfma.check_depth(a.compute_type, tiling, family)

@@ -121,7 +121,9 @@ def _abbreviate(operand: Operand, default: DataType, *, multiplied: bool) -> Ten
         layout=operand.layout,
         data_type=None if inherits else operand.data_type,
         compute_type=None if operand.compute_type is implied_compute else operand.compute_type,
-        operation=Elementwise.PASS_THROUGH if operand.operation.fusion.header else operand.operation,
+        operation=Elementwise.PASS_THROUGH
+        if operand.operation.fusion.header
+        else operand.operation,
         auxiliary=None if usual_layouts and len(set(operand.types)) == 1 else auxiliary,
     )
 

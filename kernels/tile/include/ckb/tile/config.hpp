@@ -6,8 +6,9 @@
 namespace ckb::tile {
 
 enum class Specialization { Default, Filter1x1Pad0, Filter1x1Stride1Pad0 };
-enum class Pipeline { ComputeV3, Memory };
+enum class Pipeline { ComputeV3, Memory, ComputeV4 };
 enum class Scheduler { Intrawave, Interwave };
+enum class Store { set, add };
 
 /// Lengths along the axes of the implicit GEMM.
 struct Shape {

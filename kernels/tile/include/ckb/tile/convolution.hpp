@@ -71,10 +71,7 @@ class TileConvolution final : public Operation {
 
   template <Store S>
   static void launch(const Convolution& conv) {
-    int device = 0, wave_size = 0;
-    ckb::detail::hip_check(hipGetDevice(&device), "finding the device");
-    ckb::detail::hip_check(hipDeviceGetAttribute(&wave_size, hipDeviceAttributeWarpSize, device),
-                           "reading the wave size");
+    const int wave_size = device_attribute(hipDeviceAttributeWarpSize);
     const auto arguments = Gemm::kernel_arguments(conv);
     kernel<kConfig, S>
         <<<Gemm::grid(arguments), kConfig.warp_count() * wave_size, 0, conv.stream>>>(arguments);

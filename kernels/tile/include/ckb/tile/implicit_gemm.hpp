@@ -1,15 +1,6 @@
 // The host's side of a CK Tile convolution: which problems it takes, and as which GEMMs.
 #pragma once
 
-// CK Tile would truncate, which doubles the error that CK's other ops make.
-#define CK_TILE_FLOAT_TO_BFLOAT16_DEFAULT CK_TILE_FLOAT_TO_BFLOAT16_STANDARD
-
-// CK Tile goes by HIP's version, but it is the compiler that has __bf16. With the integer that
-// stands in for it, gfx950's atomic add doesn't compile.
-#if __clang_major__ >= 20
-#define CK_TILE_USE_LLVM_BUILTIN_BF16 1
-#endif
-
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
@@ -18,7 +9,7 @@
 
 // CK Tile's headers rely on those before them.
 // clang-format off
-#include "ck_tile/core.hpp"
+#include "ckb/tile/core.hpp"
 #include "ck_tile/host/stream_config.hpp"
 #include "ck_tile/ops/gemm/kernel/gemm_tile_partitioner.hpp"
 #include "ck_tile/ops/gemm/pipeline/tile_gemm_shape.hpp"
@@ -30,12 +21,6 @@
 #include "ckb/tile/config.hpp"
 
 namespace ckb::tile {
-
-template <auto Index, typename... Types>
-using Pick = std::tuple_element_t<static_cast<std::size_t>(Index), std::tuple<Types...>>;
-
-template <Shape S>
-using Sequence = ck_tile::sequence<S.m, S.n, S.k>;
 
 constexpr ck_tile::ConvolutionSpecialization to_ck(Specialization specialization) {
   using enum ck_tile::ConvolutionSpecialization;

@@ -19,8 +19,6 @@
 
 namespace ckb::tile {
 
-enum class Store { set, add };
-
 #if defined(__HIP_DEVICE_COMPILE__)
 template <Config C, Store S>
 struct Assembly {

@@ -12,8 +12,7 @@ from ckb.kinds.parameters import Accumulator, Fixed, Lengths, Like, StagingType
 from ckb.kinds.rules import functors
 from ckb.kinds.rules.matrix import Side, WaveTiling
 from ckb.kinds.rules.pipeline import prefetched_tiles
-from ckb.kinds.rules.pipelined_gemm import PipelinedGemmRules
-from ckb.kinds.rules.xdl_gemm import BANK_ROW_BYTES
+from ckb.kinds.rules.pipelined_gemm import PipelinedGemmRules, can_swizzle_transposed
 from ckb.kinds.syntax import DEVICE
 from ckb.kinds.template import Nested, Template
 from ckb.kinds.violation import Violation, violation
@@ -33,14 +32,12 @@ class ExplicitGemm(PipelinedXdlAlgorithm):
     """The type that the GEMM writes. If it isn't the weight's, a second kernel converts it."""
 
 
-_MATRIX = syntax.enumeration("ck::tensor_layout::gemm", {"row": "RowMajor", "col": "ColumnMajor"})
-
 _GEMM = Template(
     f"{DEVICE}::DeviceBatchedGemmMultiD_Xdl_CShuffle_V3",
-    Fixed("ALayout", _MATRIX, "col"),
-    Fixed("BLayout", _MATRIX, "row"),
+    Fixed("ALayout", syntax.MATRIX, "column"),
+    Fixed("BLayout", syntax.MATRIX, "row"),
     Fixed("DsLayout", c.LAYOUT_TUPLE, ()),
-    Fixed("CLayout", _MATRIX, "row"),
+    Fixed("CLayout", syntax.MATRIX, "row"),
     g.operand("ADataType", "a.data_type", syntax.TYPE),
     g.operand("BDataType", "b.data_type", syntax.TYPE),
     Fixed("DsDataType", syntax.TYPES, ()),
@@ -62,24 +59,15 @@ _GEMM = Template(
 
 
 class _GemmRules(PipelinedGemmRules):
+    def can_swizzle(self, tiling: WaveTiling, side: Side, size: int, family: Family) -> bool:
+        return can_swizzle_transposed(tiling, side, size, family)
+
     def written_type(self, instance: Instance, algorithm: XdlAlgorithm) -> DataType:
         assert isinstance(algorithm, ExplicitGemm)
         return algorithm.workspace_type or instance.signature.gemm.e.data_type
 
     def shuffle_type(self, instance: Instance, algorithm: XdlAlgorithm) -> DataType:
         return algorithm.shuffle_type or instance.signature.gemm.e.data_type
-
-    def can_swizzle(self, tiling: WaveTiling, side: Side, size: int, family: Family) -> bool:
-        """The operands are transposed here, so CK folds the K0 rows that each thread writes."""
-        cluster, k0 = side.transfer.block_transfer, tiling.depth // side.k1
-        readers = family.wave_size // side.instruction
-        if not 0 < readers <= k0:
-            return False
-        fold = max(BANK_ROW_BYTES // (side.k1 * cluster.m_n * size), 1)
-        ratio = fold * (k0 // cluster.k0) // (k0 // readers)
-        permuted = readers // ratio if ratio > 1 else readers
-        pair = min(max(BANK_ROW_BYTES // (side.k1 * side.instruction * size), 1), cluster.m_n)
-        return permuted > 0 and cluster.k0 % (fold * permuted) == fold * cluster.m_n % pair == 0
 
 
 def _workspace(instance: Convolution, algorithm: ExplicitGemm) -> Iterator[Violation]:
@@ -118,11 +106,7 @@ KINDS = (
             Nested("DeviceGemmV3Op", _GEMM),
         ),
         id=Id(
-            "$Op<DeviceBatchedGemmXdlUniversal<$GemmSpec, CRR> BlkSize: $BlockSize, "
-            "BlkTile: ${MPerBlock}x${NPerBlock}x$KPerBlock, WaveTile: ${MPerXDL}x$NPerXDL, "
-            "WaveMap: ${MXdlPerWave}x$NXdlPerWave, "
-            "VmemReadVec: ${ABlockTransferSrcScalarPerVector}x$BBlockTransferSrcScalarPerVector, "
-            f"{ids.PIPELINE}, BlkGemmPipelinePrefetchStages: $Stages>",
+            f"$Op<DeviceBatchedGemmXdlUniversal<$GemmSpec, CRR> {ids.UNIVERSAL_GEMM}>",
             Stages=lambda instance: prefetched_tiles(instance, wave_size=64),
         ),
         matrix_unit="mfma",

@@ -7,10 +7,10 @@ from ckb.kinds.ids import Id
 from ckb.kinds.kind import Cost, Kind
 from ckb.kinds.template import Template
 from ckb.kinds.violation import Violation, violation
-from ckb.operators.convolution.signature import Convolution
 from ckb.model import Algorithm, Direction
 from ckb.operators.convolution import takes
 from ckb.operators.convolution.native import SIGNATURE, signature_words
+from ckb.operators.convolution.signature import Convolution
 
 
 class Reference(Algorithm):

@@ -4,6 +4,7 @@ from ckb.kinds import syntax
 from ckb.kinds.ids import Id
 from ckb.kinds.kind import Cost, Kind
 from ckb.kinds.parameters import Parameter, field
+from ckb.kinds.rules import ck_tile
 from ckb.kinds.syntax import enumeration
 from ckb.kinds.template import Template
 from ckb.model import DataType, Direction, Scheduler, Specialization
@@ -54,8 +55,7 @@ KINDS = tuple(
         id=Id("$InstanceString", InstanceString=_TEMPLATE.brief),
         matrix_unit="mfma",
         native=True,
-        # With CK's early inlining, one kernel takes 8 to 15 minutes in LLVM's loop passes.
-        flags=("-mllvm", "-amdgpu-early-inline-all=false"),
+        flags=ck_tile.FLAGS,
         cost=cost,
         rules=(rules.check,),
         arch_rules=(arch_rules.check,),

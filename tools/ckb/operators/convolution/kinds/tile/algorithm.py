@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from ckb.kinds.fields import TileThreadBlock, Warps
 from ckb.model import Algorithm, Model, Scheduler, TileSize
 from ckb.model.base import Choice, Count
 
@@ -14,19 +15,6 @@ class TilePipeline(Choice):
 
     COMPUTE_V3 = auto()
     MEMORY = auto()
-
-
-class TileThreadBlock(Model):
-    """A block's tile. Its size in threads follows from the warps and the arch."""
-
-    tile_size: TileSize
-
-
-class Warps(Model):
-    """How many warps, or waves, share each side of the tile."""
-
-    m: Count
-    n: Count
 
 
 class TileBlockGemm(Model):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ckb.kinds.rules import ck_tile
 from ckb.kinds.violation import Violation, violation
 from ckb.model import DataType, Direction, Elementwise, Scheduler, Specialization
 from ckb.model.arch import FAMILIES
@@ -9,12 +10,7 @@ from ckb.operators.convolution.kinds.tile import arch_rules
 from ckb.operators.convolution.kinds.tile.algorithm import Tile, TilePipeline
 from ckb.operators.convolution.signature import Convolution
 
-_HALF_WARP_TILES = ((16, 16, 16), (16, 16, 32), (32, 32, 8), (32, 32, 16))
-_WARP_TILES = {
-    DataType.FP32: ((16, 16, 4), (16, 16, 16)),
-    DataType.FP16: _HALF_WARP_TILES,
-    DataType.BF16: _HALF_WARP_TILES,
-}
+_TYPES = (DataType.FP32, DataType.FP16, DataType.BF16)
 _FORWARD_SPECIALIZATIONS = (
     Specialization.DEFAULT,
     Specialization.FILTER_1X1_PAD0,
@@ -48,12 +44,12 @@ def _layouts(instance: Convolution, _: Tile) -> Iterator[Violation]:
 
 def _types(instance: Convolution, _: Tile) -> Iterator[Violation]:
     types = {t for each in instance.signature.operands for t in (each.data_type, each.compute_type)}
-    if len(types) > 1 or not types <= _WARP_TILES.keys():
+    if len(types) > 1 or not types.issubset(_TYPES):
         yield violation(
             "data-type",
             "signature.data_type",
             f"A tile instance can't store and multiply {' with '.join(sorted(types))}.",
-            f"Give all three tensors one of {', '.join(_WARP_TILES)}, or use an XDL kind.",
+            f"Give all three tensors one of {', '.join(_TYPES)}, or use an XDL kind.",
         )
 
 
@@ -82,35 +78,14 @@ def _specialization(instance: Convolution, _: Tile) -> Iterator[Violation]:
 
 
 def _warp_tile(instance: Convolution, tile: Tile) -> Iterator[Violation]:
-    data_type, warp = instance.signature.data_type, tile.block_gemm.warp_tile
-    offered = _WARP_TILES.get(data_type)
-    if offered and (warp.m, warp.n, warp.k) not in offered:
-        yield violation(
-            "instruction",
-            "algorithm.block_gemm.warp_tile",
-            f"CK Tile has no {warp.m}x{warp.n}x{warp.k} warp GEMM for {data_type}.",
-            f"Use one of {', '.join('x'.join(map(str, shape)) for shape in offered)}.",
-        )
+    data_type = instance.signature.data_type
+    if data_type in _TYPES:
+        yield from ck_tile.instruction(data_type, tile.block_gemm.warp_tile)
 
 
 def _coverage(_: Convolution, tile: Tile) -> Iterator[Violation]:
     size, gemm = tile.thread_block.tile_size, tile.block_gemm
-    for axis, warps in (("m", gemm.warps.m), ("n", gemm.warps.n), ("k", 1)):
-        length, step = getattr(size, axis), warps * getattr(gemm.warp_tile, axis)
-        if length % step:
-            yield violation(
-                "tile-coverage",
-                f"algorithm.thread_block.tile_size.{axis}",
-                f"The tile's {axis} is {length}, but its warps advance by {step} at a time.",
-                f"Use a multiple of {step}.",
-            )
-    if size.k.bit_count() > 1:
-        yield violation(
-            "tile-depth",
-            "algorithm.thread_block.tile_size.k",
-            f"The tile's k is {size.k}, but CK Tile's LDS layout needs a power of two.",
-            f"Use {1 << size.k.bit_length() - 1} or {1 << size.k.bit_length()}.",
-        )
+    return ck_tile.coverage(size, gemm.warps, gemm.warp_tile)
 
 
 def _vectors(instance: Convolution, tile: Tile) -> Iterator[Violation]:

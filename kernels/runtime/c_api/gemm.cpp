@@ -1,0 +1,123 @@
+// From three matrices to a GEMM's signature, sizes and best instance.
+#include <optional>
+#include <set>
+
+#include "ckb/library.hpp"
+#include "operator.hpp"
+
+namespace ckb::c_api {
+namespace {
+
+constexpr const char* kNames[] = {"a", "b", "c"};
+
+/// Counts axes from the last: a matrix's columns are 1, its rows 2 and its batch 3.
+std::int64_t from_end(const Sizes& sizes, std::size_t axis) {
+  return axis <= sizes.size() ? sizes[sizes.size() - axis] : 1;
+}
+
+Problem problem_of(const std::vector<Form>& forms) {
+  const Sizes &a = forms[0].shape, &b = forms[1].shape, &c = forms[2].shape;
+  const std::int64_t batches = from_end(a, 3), m = from_end(a, 2), k = from_end(a, 1);
+  const std::int64_t n = from_end(b, 1);
+  const auto shape = [&](std::int64_t rows, std::int64_t columns) {
+    return a.size() == 3 ? Sizes{batches, rows, columns} : Sizes{rows, columns};
+  };
+  if (a != shape(m, k) || b != shape(k, n) || c != shape(m, n)) {
+    throw Invalid("a, b and c have the shapes " + to_string(a) + ", " + to_string(b) + " and " +
+                  to_string(c) + ". They must be (M, K), (K, N) and (M, N), with or without a " +
+                  "leading axis for the batch.");
+  }
+  return gemm_problem(m, n, k, batches);
+}
+
+/// A matrix of one row or one column has both orders.
+std::vector<Matrix> readings(const Form& form) {
+  const std::int64_t rows = from_end(form.shape, 2), columns = from_end(form.shape, 1);
+  const auto has_strides = [&](std::int64_t of_rows, std::int64_t of_columns) {
+    const std::int64_t wanted[] = {of_columns, of_rows, rows * columns};
+    for (std::size_t axis = 1; axis <= form.shape.size(); ++axis) {
+      const bool matters = from_end(form.shape, axis) > 1;
+      if (matters && from_end(form.strides, axis) != wanted[axis - 1]) return false;
+    }
+    return true;
+  };
+  std::vector<Matrix> found;
+  if (has_strides(columns, 1)) found.push_back({Major::row, form.element.type});
+  if (has_strides(1, rows)) found.push_back({Major::column, form.element.type});
+  if (found.empty()) {
+    throw Unsupported(form.name + " has the strides " + to_string(form.strides) + " for " +
+                      to_string(form.shape) +
+                      ". It must be row-major or column-major, with no gaps.");
+  }
+  return found;
+}
+
+std::vector<Signature> signatures_of(const std::vector<Form>& forms) {
+  std::vector<Signature> found;
+  for (const Matrix& a : readings(forms[0])) {
+    for (const Matrix& b : readings(forms[1])) {
+      for (const Matrix& c : readings(forms[2])) found.push_back(gemm_signature(a, b, c));
+    }
+  }
+  return found;
+}
+
+[[noreturn]] void refuse(const Signature& wanted) {
+  std::set<std::string> others;
+  for (const Instance& instance : instances()) {
+    if (is_gemm(instance.signature())) others.insert(ckb::to_string(instance.signature()));
+  }
+  std::string text = "the package has no instance for " + device_arch() + " and " +
+                     ckb::to_string(wanted) + (others.empty() ? "." : ". It has:");
+  for (const std::string& each : others) text += "\n  " + each;
+  throw Unsupported(text);
+}
+
+Choice choose(const std::vector<Form>& forms, const Problem& problem) {
+  const std::vector<Signature> signatures = signatures_of(forms);
+  std::optional<Unsupported> refusal;
+  for (const Signature& signature : signatures) {
+    if (find(signature).empty()) continue;
+    try {
+      return best(signature, {problem});
+    } catch (const Unsupported& error) {
+      refusal = error;
+    }
+  }
+  if (refusal) throw *refusal;
+  refuse(signatures.front());
+}
+
+}  // namespace
+
+Plan plan_gemm(Tensors tensors) {
+  if (tensors.size() != std::size(kNames)) {
+    throw Invalid("a GEMM takes 3 tensors, but was given " + std::to_string(tensors.size()) + ".");
+  }
+  std::vector<Form> forms;
+  for (std::size_t i = 0; i < tensors.size(); ++i) forms.emplace_back(kNames[i], *tensors[i]);
+  const Problem problem = problem_of(forms);
+  const Choice choice = choose(forms, problem);
+  const Instance instance = choice.instance;
+  for (const Form& form : forms) {
+    if (is_fp8(form.element.type) && form.element.fp8_format != instance.fp8_format()) {
+      throw Unsupported(form.name + " is " + form.element.name + ", but the 8-bit floats of " +
+                        device_arch() + " are the " +
+                        (instance.fp8_format() == Fp8Format::ocp ? "OCP" : "fnuz") + " ones.");
+    }
+  }
+  const Arguments planned{.problem = problem, .split_k = choice.split_k};
+  const auto run = [=](std::span<const Extent> matrices, void* workspace, Stream stream) {
+    Arguments arguments = planned;
+    arguments.input.data = matrices[0].start;
+    arguments.weight.data = matrices[1].start;
+    arguments.output.data = matrices[2].start;
+    arguments.workspace = workspace;
+    arguments.stream = stream;
+    instance.run(arguments);
+  };
+  return {
+      forms, 2, {instance.name().data(), choice.split_k, instance.workspace_size(planned)}, run};
+}
+
+}  // namespace ckb::c_api

@@ -1,0 +1,21 @@
+# The smallest useful instance of each kind.
+version: 1
+
+signatures:
+  rcr: &rcr {operator: gemm, data_type: fp16, a: {layout: row}, b: {layout: column}}
+  crr: {<<: *rcr, a: {layout: column}, b: {layout: row}}
+  batched_rrr: {<<: *rcr, b: {layout: row}, batched: true}
+
+algorithms:
+  xdl: {kind: gemm_xdl, thread_block: {tile_size: 16x16x32}}
+  wmma: {kind: gemm_wmma, thread_block: {tile_size: 16x16x32}}
+  batched: {kind: gemm_batched, thread_block: {tile_size: 16x16x32}}
+  tile:
+    kind: gemm_tile
+    thread_block: {tile_size: {m: 32, n: 32, k: 32}}
+    block_gemm: {warps: {m: 1, n: 1}, warp_tile: {m: 32, n: 32, k: 16}}
+
+instances:
+  - {signatures: rcr, algorithms: [xdl, wmma]}
+  - {signatures: batched_rrr, algorithms: batched}
+  - {signatures: crr, algorithms: tile}

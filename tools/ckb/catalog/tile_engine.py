@@ -1,0 +1,211 @@
+"""The JSON configs of CK's tile engine, which stand for every valid combination of their values."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import prod
+from typing import Annotated, Any, Generic, NamedTuple, Self, TypeVar
+
+from pydantic import BeforeValidator, ConfigDict, Field, StrictBool, model_validator
+
+from ckb.catalog.document import Document
+from ckb.catalog.expand import violations
+from ckb.catalog.format import listed
+from ckb.catalog.limits import MAX_COMBINATIONS, MAX_INSTANCES
+from ckb.catalog.parts import InvalidError, parser
+from ckb.diagnostics import CatalogError, Diagnostic, KeyPath
+from ckb.kinds.fields import TileThreadBlock, Warps
+from ckb.kinds.rules import ck_tile
+from ckb.library import Filter
+from ckb.model import DataType, GemmCase, GemmSpecialization, Instance, Model, Scheduler, TileSize
+from ckb.model.base import Choice, Count
+from ckb.operators.gemm.signature import Major, Signature
+from ckb.operators.gemm.tile import GemmBlock, GemmEpilogue, GemmPipeline, GemmTile
+
+_T = TypeVar("_T")
+_Size = Annotated[int, Field(strict=True, ge=1, lt=2**31)]
+
+
+class _Layouts(Choice):
+    RCR, RRR, CRR, CCR = "rcr", "rrr", "crr", "ccr"
+
+
+class _Values(Model, Generic[_T]):
+    values: Annotated[tuple[_T, ...], Field(min_length=1)]
+
+
+class _Numbers(Model):
+    values: Annotated[tuple[Count, ...], Field(min_length=1)] | None = None
+    min: Count | None = None
+    max: Count | None = None
+    step: Count = 1
+    exclude: tuple[Count, ...] = ()
+
+    @model_validator(mode="after")
+    def _has_some(self) -> Self:
+        if (self.values is None) == (self.min is None or self.max is None) or not self.all:
+            raise ValueError("Give either values, or a min and a max that is no less.")
+        return self
+
+    @property
+    def all(self) -> list[int]:
+        given = self.values or range(self.min or 0, (self.max or 0) + 1, self.step)
+        return sorted(set(given) - set(self.exclude))
+
+
+class _Tiles(Model):
+    tile_m: _Numbers
+    tile_n: _Numbers
+    tile_k: _Numbers
+    warp_m: _Numbers
+    warp_n: _Numbers
+    warp_k: _Numbers
+    warp_tile_m: _Numbers
+    warp_tile_n: _Numbers
+    warp_tile_k: _Numbers
+
+
+class _Traits(Model):
+    pipeline: _Values[GemmPipeline]
+    scheduler: _Values[Scheduler]
+    epilogue: _Values[GemmEpilogue]
+    pad_m: _Values[StrictBool]
+    pad_n: _Values[StrictBool]
+    pad_k: _Values[StrictBool]
+    persistent: _Values[StrictBool]
+
+
+class _Problem(Model):
+    m: _Size
+    n: _Size
+    k: _Size
+    split_k: Count = 1
+
+
+class _Tests(Model):
+    problem_sizes: Annotated[tuple[_Problem, ...], Field(max_length=1000)] = ()
+
+
+class _About(Model):
+    model_config = ConfigDict(extra="ignore")
+
+
+class _Config(Model):
+    tile_config: _Tiles
+    trait_config: _Traits
+    k_block_per_cu: Annotated[int, Field(strict=True, ge=1, le=8)] = 1
+    test_params: _Tests = _Tests()
+    problem: _About = _About()
+    permute_n: StrictBool = False
+    # The engine takes these two on its command line.
+    datatype: Annotated[tuple[DataType, ...], BeforeValidator(listed)] = ()
+    layout: Annotated[tuple[_Layouts, ...], BeforeValidator(listed)] = ()
+
+
+class Expansion(NamedTuple):
+    """A config's instances, and how many combinations each rule dropped."""
+
+    instances: list[Instance]
+    dropped: Counter[str]
+
+    def __str__(self) -> str:
+        reasons = ", ".join(f"{count:,} for {rule}" for rule, count in self.dropped.most_common())
+        total = len(self.instances) + self.dropped.total()
+        return (
+            f"Kept {len(self.instances):,} of {total:,} combinations. Dropped {reasons or 'none'}."
+        )
+
+
+def is_config(document: Document) -> bool:
+    """Whether it is the tile engine's, and no catalog."""
+    return document.at(("tile_config",)) is not None
+
+
+def expand_config(document: Document, wanted: Filter) -> Expansion:
+    """Where the config names no type or layouts, `wanted` does. Raises CatalogError."""
+
+    def error(path: KeyPath, message: str, remedy: str) -> CatalogError:
+        return CatalogError(Diagnostic(document.place(path), message, remedy))
+
+    try:
+        config = parser(_Config)(document.data)
+    except InvalidError as invalid:
+        found = (Diagnostic(document.place(x.path), x.message, x.remedy) for x in invalid.mistakes)
+        raise CatalogError(*found) from None
+    if config.permute_n:
+        raise error(("permute_n",), "ckb builds no GEMM that permutes N.", "Make it false.")
+    signatures = list(_signatures(config, wanted))
+    counts = [len(x.all) for _, x in config.tile_config] + [len(_traits(config)), len(signatures)]
+    if prod(counts) > MAX_COMBINATIONS:
+        message = f"It has {prod(counts):,} combinations. The limit is {MAX_COMBINATIONS:,}."
+        raise error(("tile_config",), message, "Shorten its lists.")
+
+    expansion, sizes = Expansion([], Counter()), config.test_params.problem_sizes
+    cases = tuple(GemmCase(x.m, x.n, x.k, x.split_k) for x in sizes)
+    origin = str(document.place(()))
+    candidates = [(x, shape) for x in signatures for shape in _shapes(config, x, expansion.dropped)]
+    if (count := len(candidates) * len(_traits(config))) > MAX_INSTANCES:
+        message = f"{count:,} of its combinations could be valid. The limit is {MAX_INSTANCES:,}."
+        raise error(("tile_config",), message, "Shorten its lists.")
+    for signature, shape in candidates:
+        for algorithm in _algorithms(config, *shape):
+            name = f"{signature.slug}_{algorithm.slug}"
+            instance = Instance(name, signature, algorithm, origin=origin, cases=cases)
+            if broken := violations(instance):
+                expansion.dropped[broken[0].rule] += 1
+            else:
+                expansion.instances.append(instance)
+    if not expansion.instances:
+        raise error(("tile_config",), str(expansion), "docs/gemm.md says what each must satisfy.")
+    return expansion
+
+
+def _signatures(config: _Config, wanted: Filter) -> Iterator[Signature]:
+    types = config.datatype or map(DataType, wanted.types or ["fp16"])
+    layouts = config.layout or (list(_Layouts) if wanted.layouts else [_Layouts.RCR])
+    for data_type, majors in dict.fromkeys(product(types, layouts)):
+        matrices = {name: {"layout": Major(x)} for name, x in zip("abc", majors, strict=True)}
+        stored = {"c": {"layout": Major.ROW, "data_type": "fp16"}} if data_type.is_fp8 else {}
+        yield Signature.model_validate({"data_type": data_type} | matrices | stored)
+
+
+def _traits(config: _Config) -> Sequence[tuple[Any, ...]]:
+    return list(product(*(dict.fromkeys(each.values) for _, each in config.trait_config)))
+
+
+def _shapes(
+    config: _Config, signature: Signature, dropped: Counter[str]
+) -> Iterator[tuple[TileSize, Warps, TileSize]]:
+    """Most combinations fail on their sizes alone, so those are judged once for all traits."""
+    lists, traits = [each.all for _, each in config.tile_config], len(_traits(config))
+    tiles = [TileSize(m=m, n=n, k=k) for m, n, k in product(*lists[:3])]
+    offered = ck_tile.WARP_TILES.get(signature.data_type, ())
+    for (m, n, k), warp_tile in product(product(*lists[3:6]), product(*lists[6:])):
+        if k != 1 or warp_tile not in offered:
+            dropped["instruction" if k == 1 else "wave-tile"] += len(tiles) * traits
+            continue
+        warps, warp = Warps(m=m, n=n), TileSize(**dict(zip("mnk", warp_tile, strict=True)))
+        for tile in tiles:
+            if broken := next(ck_tile.coverage(tile, warps, warp), None):
+                dropped[broken.rule] += traits
+            else:
+                yield tile, warps, warp
+
+
+def _algorithms(
+    config: _Config, tile: TileSize, warps: Warps, warp: TileSize
+) -> Iterator[GemmTile]:
+    splits = any(each.split_k > 1 for each in config.test_params.problem_sizes)
+    for pipeline, scheduler, epilogue, *pads, persistent in _traits(config):
+        padded = "".join(axis for axis, pad in zip("mnk", pads, strict=True) if pad)
+        yield GemmTile(
+            thread_block=TileThreadBlock(tile_size=tile),
+            block_gemm=GemmBlock(
+                warps=warps, warp_tile=warp, pipeline_version=pipeline, scheduler=scheduler
+            ),
+            epilogue=epilogue,
+            gemm_specialization=GemmSpecialization(f"{padded}_padding" if padded else "default"),
+            persistent=persistent,
+            blocks_per_cu=config.k_block_per_cu,
+            split_k=splits and epilogue is GemmEpilogue.CSHUFFLE,
+        )

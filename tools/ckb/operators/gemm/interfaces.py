@@ -1,0 +1,66 @@
+"""CK's abstract GEMMs, through which its consumers know an instance."""
+
+from ckb.diagnostics import CkbError
+from ckb.kinds import syntax
+from ckb.kinds.columns import operand
+from ckb.kinds.parameters import Fixed, Values
+from ckb.kinds.syntax import DEVICE
+from ckb.kinds.template import Template
+from ckb.model import Algorithm, BaseSignature, Direction, Elementwise, Instance
+from ckb.model.cpp import CppType
+from ckb.operators.gemm.signature import Signature
+
+
+class _NoTensors(Fixed):
+    """Only the batched templates have a place for D tensors, so it tells them apart."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, syntax.TYPES, ())
+        self.sources = ("signature.batched",)
+
+    def fields(self, values: Values) -> Values:
+        return {**super().fields(values), "signature.batched": True}
+
+
+_LAYOUTS, _TYPES = (
+    [operand(f"{letter}{name}", f"{x}.{fact}", spelling) for letter, x in ("Aa", "Bb", "Ce")]
+    for name, fact, spelling in (
+        ("Layout", "layout", syntax.MATRIX),
+        ("DataType", "data_type", syntax.TYPE),
+    )
+)
+MATRICES = (*_LAYOUTS, *_TYPES)
+BATCHED_MATRICES = (
+    *(*_LAYOUTS[:2], _NoTensors("DsLayout"), _LAYOUTS[2]),
+    *(*_TYPES[:2], _NoTensors("DsDataType"), _TYPES[2]),
+)
+OPERATIONS = tuple(
+    Fixed(f"{letter}ElementwiseOperation", syntax.OPERATION, Elementwise.PASS_THROUGH)
+    for letter in "ABC"
+)
+_SINGLE = Template(f"{DEVICE}::DeviceGemmV2", *MATRICES, *OPERATIONS)
+_BATCHED = Template(f"{DEVICE}::DeviceBatchedGemmV2MultiD", *BATCHED_MATRICES, *OPERATIONS)
+
+
+def interface_type(signature: Signature) -> str:
+    """The C++ type of the abstract op from which every CK op of this signature derives."""
+    template = _BATCHED if signature.batched else _SINGLE
+    return template.cpp(Instance("any", signature, Algorithm(kind="any")))
+
+
+def signature_from_interface(node: CppType) -> BaseSignature:
+    """The signature that one of CK's abstract ops stands for."""
+    for template in (_SINGLE, _BATCHED):
+        if node.unqualified == template.unqualified:
+            return template.read_signature(node, Direction.FORWARD, signature_from_arguments)
+    raise CkbError(f"{node.name} is not the interface of a universal GEMM.")
+
+
+def signature_from_arguments(_: Direction, fields: Values) -> Signature:
+    """The signature that the template arguments of an op or an interface state."""
+    matrices = {
+        name: {"layout": fields[f"{x}.layout"], "data_type": fields[f"{x}.data_type"]}
+        for name, x in ("aa", "bb", "ce")
+    }
+    stated = {"data_type": fields["a.data_type"], "batched": "batched" in fields}
+    return Signature.model_validate(stated | matrices)

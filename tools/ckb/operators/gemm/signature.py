@@ -1,0 +1,115 @@
+"""What a GEMM computes: C = A x B, where A is M x K and B is K x N."""
+
+from collections.abc import Iterator, Mapping
+from enum import auto
+from functools import cache
+from typing import ClassVar, Self, cast
+
+from pydantic import Field, StrictBool, model_validator
+
+from ckb.kinds.violation import Violation, violation
+from ckb.model import (
+    BaseSignature,
+    DataType,
+    Direction,
+    Elementwise,
+    Gemm,
+    Instance,
+    Model,
+    Operand,
+    TensorLayout,
+)
+from ckb.model.choices import Role
+
+
+class Major(TensorLayout):
+    """Which of a matrix's rows and columns are contiguous."""
+
+    ROW = auto()
+    COLUMN = auto()
+
+    @classmethod
+    def _aliases(cls) -> Mapping[str, str]:
+        spellings = {"row": "r rowmajor", "column": "c col columnmajor"}
+        return {alias: value for value, text in spellings.items() for alias in text.split()}
+
+
+class Matrix(Model):
+    """A, B or C."""
+
+    layout: Major
+    data_type: DataType | None = Field(None, description="By default, the signature's type.")
+
+
+class Signature(BaseSignature):
+    """A GEMM's types and layouts."""
+
+    operator: ClassVar[str] = "gemm"
+
+    a: Matrix
+    b: Matrix
+    c: Matrix = Matrix(layout=Major.ROW)
+    batched: StrictBool = Field(False, description="Whether one call takes several of each.")
+
+    @property
+    def gemm(self) -> Gemm[Major]:
+        return _gemm(self)
+
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        return self.gemm
+
+    @property
+    def subject(self) -> str:
+        return "batched GEMM" if self.batched else "GEMM"
+
+    @property
+    def majors(self) -> str:
+        """Its layouts as CK abbreviates them, such as `rcr`."""
+        return "".join(each.layout[0] for each in self.gemm)
+
+    @property
+    def slug(self) -> str:
+        types = [each.data_type for each in self.gemm]
+        words = ["gemm", *(types if len(set(types)) > 1 else types[:1]), self.majors]
+        return "_".join(["batched"] * self.batched + words)
+
+    @model_validator(mode="after")
+    def _keep_shortest_spelling(self) -> Self:
+        matrices = {name: getattr(self, name) for name in "abc"}
+        types = {name: each.data_type or self.data_type for name, each in matrices.items()}
+        self.__dict__["data_type"] = types["a"]
+        for name, each in matrices.items():
+            stated = None if types[name] is types["a"] else types[name]
+            self.__dict__[name] = Matrix(layout=each.layout, data_type=stated)
+        return self
+
+
+MatrixProduct = Instance[Signature]
+"""An instance of this operator."""
+
+
+@cache
+def _gemm(signature: Signature) -> Gemm[Major]:
+    def operand(name: str) -> Operand[Major]:
+        matrix = getattr(signature, name)
+        types = (matrix.data_type or signature.data_type,) * 2
+        return Operand(cast(Role, name), matrix.layout, *types, Elementwise.PASS_THROUGH, (), ())
+
+    return Gemm(*map(operand, "abc"))
+
+
+def along_k(side: int, operand: Operand) -> bool:
+    """Whether K is the contiguous axis of A (side 0) or B."""
+    return operand.layout is (Major.ROW, Major.COLUMN)[side]
+
+
+def check_signature(signature: Signature) -> Iterator[Violation]:
+    """What is wrong with it, whichever kind computes it."""
+    if signature.direction is not Direction.FORWARD:
+        yield violation("direction", "signature.direction", "A GEMM has none.", "Leave it out.")
+    if signature.c.layout is not Major.ROW:
+        remedy = "For a column-major C, swap A and B, and give each the other layout."
+        yield violation("layout", "signature.c.layout", "CK writes C by rows.", remedy)
+    if any(each.data_type is DataType.TF32 for each in signature.gemm):
+        yield violation("tf32", "signature.data_type", "These GEMMs have no tf32.", "Use fp32.")
