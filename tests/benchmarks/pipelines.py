@@ -1,7 +1,7 @@
 """Builds a seeded sample of CK's library with both pipelines, and compares results and kernels.
 
-The sample takes the kinds in turn, so any first part of it is fair. Bazel's disk cache keeps what
-an earlier run built: raise --instances step by step.
+Each kind has about its share of the library, and any first part of the sample is fair. Bazel's disk
+cache keeps what an earlier run built: raise --instances step by step.
 """
 
 import random
@@ -9,7 +9,8 @@ import re
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from itertools import chain, zip_longest
+from math import ceil
+from operator import itemgetter
 from pathlib import Path
 
 import ckb
@@ -27,16 +28,20 @@ from tests.benchmarks.workloads import library
 _PROBLEMS = ("--test_arg=--random=6", "--test_arg=--seed=1")
 
 
-def draw(instances, seed):
+def draw(instances, seed, cheapest):
     """Shards of distinct algorithms, each with an arch, until they hold this many instances."""
-    rng, by_kind = random.Random(seed), defaultdict(dict)
-    shards = make_shards(library().instances, ckb.Policy.DEFAULT)
-    for shard in rng.sample(shards, len(shards)):
-        first = shard.instances[0]
-        if archs := [arch for arch in DEFAULT_ARCHS if decide(first, arch).usable]:
-            by_kind[shard.kind].setdefault(first.algorithm, (shard, rng.choice(archs)))
-    turns = zip_longest(*(each.values() for each in by_kind.values()))
-    for shard, arch in filter(None, chain.from_iterable(turns)):
+    rng, by_kind, turns = random.Random(seed), defaultdict(list), []
+    for shard in make_shards(library().instances, ckb.Policy.DEFAULT):
+        by_kind[shard.kind].append(shard)
+    for shards in by_kind.values():
+        shards.sort(key=lambda each: each.cost.device_seconds / len(each.instances))
+        size, pool = sum(len(x.instances) for x in shards), shards[: ceil(len(shards) * cheapest)]
+        taken = 0
+        for shard in {x.instances[0].algorithm: x for x in rng.sample(pool, len(pool))}.values():
+            if archs := [arch for arch in DEFAULT_ARCHS if decide(shard.instances[0], arch).usable]:
+                turns.append((taken / size, shard, rng.choice(archs)))
+                taken += len(shard.instances)
+    for _, shard, arch in sorted(turns, key=itemgetter(0)):
         if instances <= 0:
             return
         instances -= len(shard.instances)
@@ -44,13 +49,14 @@ def draw(instances, seed):
 
 
 def build(scratch, sample, codegen, options):
-    """Each shard's kernels and compile times, and whether all its instances are exact."""
+    """Each shard's kernels and compile times, and with `fast` whether its instances are exact."""
     names = [f"{shard.instances[0].name}.{arch}" for shard, arch in sample]
-    targets = [f"//bench:{prefix}{name}" for name in names for prefix in ("", "exact.")]
+    command, prefixes = ("test", ("", "exact.")) if codegen is Codegen.FAST else ("build", ("",))
+    targets = [f"//bench:{prefix}{name}" for name in names for prefix in prefixes]
     flags = (f"--//rules:codegen={codegen}", "--keep_going", *_PROBLEMS, *options)
     compiles = Compiles(scratch.workspace.output_base)
     with sampling(compiles.take_sample):
-        summary = scratch.bazel("test", *flags, *targets, tests_may_fail=True)
+        summary = scratch.bazel(command, *flags, *targets, tests_may_fail=True)
     passed = re.findall(r"^//bench:exact\.(\S+) .*PASSED", summary, re.MULTILINE)
     return [
         {
@@ -77,6 +83,11 @@ def row(shard, arch, ck, fast):
             "kernels": len(before),
             **found,
         },
+        "changes": {
+            name: [vars(before[name]), vars(after[name])]
+            for name in before
+            if changes(before[name], after[name])
+        },
         "ck": ck,
         "fast": fast,
     }
@@ -85,11 +96,14 @@ def row(shard, arch, ck, fast):
 def main():
     parser = results.parser(__doc__)
     parser.add_argument("--instances", type=int, default=300, help="at least (%(default)s)")
+    parser.add_argument(
+        "--cheapest", type=float, default=1, help="the share of a kind to draw from"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("options", nargs="*", metavar="-- OPTION", help="options for Bazel")
     options = parser.parse_args()
 
-    sample = list(draw(options.instances, options.seed))
+    sample = list(draw(options.instances, options.seed, options.cheapest))
     with tempfile.TemporaryDirectory() as folder, project(Path(folder), cached=True) as scratch:
         instances = [each for shard, _ in sample for each in shard.instances]
         scratch.write(instances, DEFAULT_ARCHS, tests=True)

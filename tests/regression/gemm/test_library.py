@@ -28,7 +28,7 @@ def test_a_problem_that_is_not_supported_is_skipped_and_none_at_all_fails(tmp_pa
         for x in ("odd", "both")
     )
 
-    assert (odd.returncode, both.returncode) == (1, 0)
+    assert (odd.status, both.status) == (1, 0)
     assert "SKIP rcr_xdl G=1 M=5 N=16 K=33" in both.stdout
     assert "PASS rcr_xdl G=1 M=5 N=16 K=64 split_k=2" in both.stdout
 
