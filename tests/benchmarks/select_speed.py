@@ -77,7 +77,7 @@ CASES = {
     "500_mb": lambda: select(long_log("\n"), "--arch=gfx942"),
     "500_mb_on_one_line": lambda: select(long_log(" "), "--arch=gfx942"),
     "10000_problems": lambda: select(many_problems(10_000), "--arch=gfx942"),
-    "10000_problems_fastest_4": lambda: select(
+    "10000_fastest_4": lambda: select(
         many_problems(10_000), "--arch=gfx942", "--fastest=4"
     ),
     "100000_problems": lambda: select(many_problems(100_000), "--arch=gfx942"),
