@@ -23,6 +23,8 @@ def probe(program, instance, arch, *, n, c, k, side, taps=1, pad=0, stride=1):
         [program, instance, *map(str, (n, c, k, side, taps, pad, stride))],
         env=os.environ | emulator.environment(arch, library=emulator.library(), sample=2),
         capture_output=True,
+        # On one core the last workgroup runs last, so the first can't write over its damage.
+        preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]),
     )
     assert result.returncode == 0, result.stderr
     answer, _, data = result.stdout.partition(b"\n")
