@@ -26,8 +26,7 @@ load("@ckb//rules:generated.bzl", "invalid_catalog")
 _MESSAGE = {message}
 
 def ckb_targets(prefix = "", **_kwargs):
-    for name in ["kpack", "packages", "wheels"]:
-        invalid_catalog(name = prefix + name, catalog = _MESSAGE)
+    invalid_catalog(name = prefix + "packages", catalog = _MESSAGE)
 
 def ckb_emulated_tests(name, **_kwargs):
     invalid_catalog(name = name, catalog = _MESSAGE)
