@@ -96,9 +96,7 @@ def row(shard, arch, ck, fast):
 def main():
     parser = results.parser(__doc__)
     parser.add_argument("--instances", type=int, default=300, help="at least (%(default)s)")
-    parser.add_argument(
-        "--cheapest", type=float, default=1, help="the share of each kind to use"
-    )
+    parser.add_argument("--cheapest", type=float, default=1, help="the share of each kind to use")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("options", nargs="*", metavar="-- OPTION", help="options for Bazel")
     options = parser.parse_args()

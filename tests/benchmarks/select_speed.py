@@ -77,9 +77,7 @@ CASES = {
     "500_mb": lambda: select(long_log("\n"), "--arch=gfx942"),
     "500_mb_on_one_line": lambda: select(long_log(" "), "--arch=gfx942"),
     "10000_problems": lambda: select(many_problems(10_000), "--arch=gfx942"),
-    "10000_fastest_4": lambda: select(
-        many_problems(10_000), "--arch=gfx942", "--fastest=4"
-    ),
+    "10000_fastest_4": lambda: select(many_problems(10_000), "--arch=gfx942", "--fastest=4"),
     "100000_problems": lambda: select(many_problems(100_000), "--arch=gfx942"),
     "100000_problems_8_archs_2_each": lambda: select(many_problems(100_000), "--per-problem=2"),
 }

@@ -13,6 +13,9 @@ from ckb.model import Algorithm, Direction, Instance
 from ckb.model.arch import Family, MatrixUnit
 from ckb.model.codegen import Codegen
 
+WMMA_MACRO = "-DCK_USE_WMMA=1"
+"""The host code of CK's WMMA GEMMs compiles only with this, and a host pass knows no arch."""
+
 
 class Cost(NamedTuple):
     """What an instance adds to a device pass. `plan.cost` scales it by the size of the tile."""
@@ -45,7 +48,7 @@ class Kind:
     native: bool = False
     """Whether the C++ type derives from ckb::Operation, rather than CK's BaseOperator."""
     flags: tuple[str, ...] = ()
-    """Compiler flags that follow CK's own in the device pass."""
+    """Compiler flags that follow CK's own."""
     rules: tuple[Rule, ...] = ()
     arch_rules: tuple[ArchRule, ...] = ()
     """These run only on instances that break none of `rules`."""

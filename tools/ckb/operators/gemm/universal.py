@@ -10,6 +10,7 @@ from ckb.kinds import Cost, Kind, ids, syntax
 from ckb.kinds import columns as g
 from ckb.kinds.fields import PipelinedXdlAlgorithm, XdlAlgorithm
 from ckb.kinds.ids import Id
+from ckb.kinds.kind import WMMA_MACRO
 from ckb.kinds.parameters import Accumulator, Fixed, Lengths, Like, StagingType
 from ckb.kinds.recipe import WMMA, XDL, Recipe
 from ckb.kinds.rules.matrix import Side, WaveTiling
@@ -148,6 +149,7 @@ def _kind(
             Pack=_k_pack,
         ),
         matrix_unit="wmma" if wmma else "mfma",
+        flags=(WMMA_MACRO,) if wmma else (),
         cost=Cost(22, 135),
         rules=(_batching, unspecialized, rules.check),
         arch_rules=(_wmma_only, rules.check_on) if wmma else (rules.check_on,),

@@ -7,6 +7,7 @@ from functools import cache
 
 from ckb.kinds import Cost, Kind
 from ckb.kinds.ids import Id
+from ckb.kinds.kind import WMMA_MACRO
 from ckb.kinds.parameters import Parameter
 from ckb.kinds.rules.numbers import chips
 from ckb.kinds.syntax import Syntax
@@ -74,6 +75,7 @@ def _kind_of_op(
 ) -> Kind:
     # These have a kernel for each length of the main loop's tail, as the xdl_v3 kinds do.
     is_pipelined = re.search("V3|Wmma", op)
+    flags = (*flags, WMMA_MACRO) if _unit(op) == "wmma" else flags
     return replace(
         general,
         template=Template(op, *(_Argument(name, _TEXT) for name in parameters)),
