@@ -6,7 +6,6 @@ from pathlib import Path
 
 from ckb.model.arch import parse_archs
 from ckb.model.codegen import Codegen
-from ckb.operators import kind_of
 from tests.benchmarks import machine_code, results
 from tests.benchmarks.builders import Baseline, Ckb
 from tests.benchmarks.meter import Meter
@@ -51,11 +50,9 @@ def against(baseline, ours):
 
 
 def compare(workload, cases, folder):
-    defaults = {kind_of(each).codegen for each in workload.instances}
-    default = defaults.pop() if len(defaults) == 1 else "default"
     baseline, theirs = run_cases(Baseline(workload, folder / "baseline"), workload, cases)
     compared, kernels = {}, {}
-    for codegen in dict.fromkeys([*Codegen, default]):
+    for codegen in Codegen:
         with project(folder / codegen) as scratch:
             ours, kernels[codegen] = run_cases(Ckb(workload, scratch, codegen), workload, cases)
         compared[codegen] = against(baseline, ours)
@@ -68,10 +65,10 @@ def compare(workload, cases, folder):
     return {
         "files": len(workload.sources),
         "instances": len(workload.instances),
-        **{key: compared[default][key] for key in ("ratios", "cpu_ratios", "size_ratio")},
+        **{key: compared[Codegen.CK][key] for key in ("ratios", "cpu_ratios", "size_ratio")},
         "kernels": {case: len(theirs[case]) for case in cases},
         "kernels_that_differ": sum(map(len, differing)),
-        "ckb": compared[default]["cases"],
+        "ckb": compared[Codegen.CK]["cases"],
         "baseline": baseline,
         "codegen": compared,
     }

@@ -107,8 +107,22 @@ def test_a_compile_error_names_the_instance_and_its_entry(built, edit):
     assert re.search(rf"ERROR: .* Compiling fwd2d_f16_plain {entry} for .* failed", result.stderr)
 
 
+def test_an_epilogues_header_is_watched_and_its_errors_name_it(built, edit):
+    here, target = "tests/regression/epilogue", "conv_gelu_small.gfx942"
+    edit(f"{here}/bias_gelu.yaml", "header: bias_gelu", "header: later")
+    assert "later.hpp' is no file" in built.bazel("query", f"//{here}:all", check=False).stderr
+
+    header = built.root / here / "later.hpp"
+    header.write_text("")
+    built.bazel("query", f"//{here}:all")
+    header.write_text("\n\n#include <absent>\n")
+    result = built.bazel("build", f"//{here}:{target}", check=False)
+    assert f"{here}/later.hpp:3:10: fatal error" in result.stderr
+
+
 def test_an_instance_that_spills_gets_a_warning(built, edit):
     edit(CATALOG, "k0: 4, m_n: 64", "k0: 4, m_n: 4")
+    edit("MODULE.bazel", '"starter",\n', '"starter", codegen = "fast",\n')
     result = built.bazel("build", "//kernels:fwd2d_f16_xdl_128x128x32.gfx942")
     assert re.search(r"warning: gfx942: fwd2d_f16_xdl_128x128x32 spills \d{3} ", result.stderr)
 

@@ -15,6 +15,7 @@ from ckb.library import Factory, Library
 from ckb.library.filter import TUNED
 from ckb.model import Instance
 from ckb.model.arch import DEFAULT_ARCHS, Arch, Archs, parse_archs
+from ckb.model.codegen import Codegen
 from ckb.plan.policy import Policy, decide
 from ckb.plan.shards import DEFAULT_SHARD_SIZE
 from ckb.selection import Selection, ck_library
@@ -90,6 +91,7 @@ def render(
     policy: Policy | str | None = None,
     *,
     shard_size: int = DEFAULT_SHARD_SIZE,
+    codegen: Codegen | None = None,
 ) -> dict[str, str]:
     """Map the path of each file that Bazel would build from to its text."""
     from ckb.emit import render_repository  # Jinja2 is slow to import.
@@ -105,6 +107,7 @@ def render(
         policy=_policy(policy),
         shard_size=shard_size,
         factories=selection.factories,
+        codegen=codegen,
     )
 
 

@@ -37,6 +37,7 @@ def ckb_gpu_tests(name, libraries):
 
 CATALOG_ATTRS = {
     "archs": attr.string_list(doc = "Target IDs, or lists of them. By default, the usual eight."),
+    "codegen": attr.string(doc = "`ck` or `fast`, unless the flag `--@ckb//rules:codegen` names one. By default, `ck`."),
     "dims": attr.int_list(doc = "Keep only these numbers of spatial dimensions."),
     "directions": attr.string_list(doc = "Keep only these directions."),
     "fastest": attr.int(doc = "Keep this many likeliest winners for each of the `problems`, and their ranking."),
@@ -64,7 +65,7 @@ def _options(attrs):
     options = ["--arch=" + arch for arch in attrs.archs]
     for name, flag in _FILTERS.items():
         options += ["{}={}".format(flag, value) for value in getattr(attrs, name)]
-    for name in ["fastest", "per_problem", "policy", "preset", "shard_size"]:
+    for name in ["codegen", "fastest", "per_problem", "policy", "preset", "shard_size"]:
         if getattr(attrs, name):
             options.append("--{}={}".format(name.replace("_", "-"), getattr(attrs, name)))
     if attrs.from_ck or (attrs.problems and not attrs.srcs):

@@ -53,6 +53,8 @@ filegroup(
             "client_example/**",
             "cmake/**",
             "experimental/builder/include/**",
+            "test/ck_tile/gemm_tile_engine/configs/*.json",
+            "tile_engine/ops/gemm/configs/*.json",
         ],
         allow_empty = True,
     ),

@@ -6,7 +6,7 @@ load(":setup.bzl", "chosen_path", "install")
 visibility("private")
 
 _REQUIRED = ["CMakeLists.txt", "LICENSE", "include", "library"]
-_OPTIONAL = ["client_example", "cmake", "example", "experimental"]
+_OPTIONAL = ["client_example", "cmake", "example", "experimental", "test", "tile_engine"]
 
 def _link_tree(rctx, root):
     for name in ["include/ck/ck.hpp", "include/ck/version.h.in"] + _REQUIRED:

@@ -14,7 +14,14 @@ from tests.support import emulated, toolchain
 HERE = Path(__file__).parent
 KERNELS = HERE.parents[2] / "kernels"
 INCLUDES = [f"-I{each}" for each in (HERE, KERNELS / "runtime/include", KERNELS / "tile/include")]
-_RUNTIME = ("ck_limits.cpp", "ck_pieces.cpp", "ck_reach.cpp", "resolve.cpp", "text.cpp")
+_RUNTIME = (
+    "ck_limits.cpp",
+    "ck_pieces.cpp",
+    "ck_reach.cpp",
+    "epilogues.cpp",
+    "resolve.cpp",
+    "text.cpp",
+)
 
 
 class Oracle:

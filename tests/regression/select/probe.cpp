@@ -10,6 +10,8 @@
 // There is no device pass, since nothing is launched.
 extern "C" const char __hip_fatbin[1] = {};
 
+std::span<const ckb::index::Record> ckb::index::records() { return {}; }
+
 int main() {
   // Some of CK's ops print why they refuse.
   std::cout.rdbuf(nullptr);

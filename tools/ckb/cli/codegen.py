@@ -7,5 +7,5 @@ from ckb.model.codegen import Codegen
 codegen_option = click.option(
     "--codegen",
     type=click.Choice(Codegen, case_sensitive=False),
-    help="ck for the bytes of CK's own build, or fast for a quicker one.  [default: each kind's]",
+    help="ck, the default, for the bytes of CK's own build, or fast for a quicker one.",
 )

@@ -11,6 +11,7 @@ from ckb.emit.user_headers import user_headers
 from ckb.library import Factory
 from ckb.model import Instance
 from ckb.model.arch import DEFAULT_ARCHS, Arch
+from ckb.model.codegen import Codegen
 from ckb.plan.arch_plan import ArchPlan
 from ckb.plan.policy import Policy
 from ckb.plan.shards import DEFAULT_SHARD_SIZE, make_shards
@@ -25,6 +26,7 @@ def render_repository(
     policy: Policy | None = None,
     shard_size: int = DEFAULT_SHARD_SIZE,
     factories: Sequence[Factory] = (),
+    codegen: Codegen | None = None,
 ) -> dict[str, str]:
     """Map each file's path to its text. With `factories`, the libraries can stand in for CK's."""
     if not instances:
@@ -42,7 +44,7 @@ def render_repository(
     files["targets.bzl"] = render("targets.bzl", plans=plans, version=__version__)
     headers = user_headers(instances)
     files["host/BUILD.bazel"] = render(
-        "host.BUILD", shards=shard_sources, bindings=bindings, user_headers=headers
+        "host.BUILD", shards=shard_sources, bindings=bindings, user_headers=headers, codegen=codegen
     )
     if headers:
         files |= {f"host/{each.name}.hpp": each.text() for each in headers}

@@ -11,7 +11,6 @@ from ckb.kinds.template import Template
 from ckb.kinds.violation import Violation
 from ckb.model import Algorithm, Direction, Instance
 from ckb.model.arch import Family, MatrixUnit
-from ckb.model.codegen import Codegen
 
 WMMA_MACRO = "-DCK_USE_WMMA=1"
 """The host code of CK's WMMA GEMMs compiles only with this, and a host pass knows no arch."""
@@ -43,8 +42,6 @@ class Kind:
     cost: Cost
     matrix_unit: MatrixUnit | None
     """The unit that the op is written for. The default policy builds it only for that unit."""
-    codegen: Codegen = Codegen.CK
-    """Its default pipeline. docs/performance.md has the evidence that `fast` needs."""
     native: bool = False
     """Whether the C++ type derives from ckb::Operation, rather than CK's BaseOperator."""
     flags: tuple[str, ...] = ()

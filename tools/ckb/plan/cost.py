@@ -31,8 +31,6 @@ _PASSES = {
 _DOUBLING_WORK = 64
 # Each tensor that a fused op reads adds this much to the work on every result.
 _AUXILIARY_SHARE = 0.55
-# Without a matrix unit, each multiplication is unrolled too, and is this much work.
-_MULTIPLY_SHARE = 0.0
 # For each element that a thread transposes.
 _TRANSPOSE_SECONDS, _TRANSPOSE_MB = 0.64, 1.74
 
@@ -62,12 +60,11 @@ def shard_cost(instances: Sequence[Instance], codegen: Codegen = Codegen.CK) -> 
 
 
 def _work_of_a_thread(instance: Instance) -> float:
-    """The results that a thread accumulates, and its loads and sums in one step along K."""
+    """The results that a thread accumulates, and its loads in one step along K."""
     if (tile := instance.algorithm.tile) is None:
         return 0
     a_width, b_width, _ = instance.algorithm.widths
     auxiliaries = len(result.auxiliary_types) if (result := instance.signature.result) else 0
     results: float = tile.m * tile.n * (1 + auxiliaries * _AUXILIARY_SHARE)
     loads: float = tile.k * (tile.m / a_width + tile.n / b_width)
-    multiplies = 0 if kind_of(instance).matrix_unit else tile.m * tile.n * tile.k * _MULTIPLY_SHARE
-    return (results + loads + multiplies) / instance.algorithm.threads
+    return (results + loads) / instance.algorithm.threads

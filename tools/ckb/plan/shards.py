@@ -73,10 +73,9 @@ class Shard:
         return shard_cost(_distinct_types(self.instances))
 
     def cost_with(self, codegen: Codegen | str | None) -> ShardCost:
-        """An estimate for a pipeline. None stands for its kind's."""
-        if (codegen or self.kind.codegen) == Codegen.CK:
-            return self.cost
-        return shard_cost(_distinct_types(self.instances), Codegen.FAST)
+        """An estimate for a pipeline. None stands for CK's."""
+        fast = codegen == Codegen.FAST
+        return shard_cost(_distinct_types(self.instances), Codegen.FAST) if fast else self.cost
 
 
 def make_shards(

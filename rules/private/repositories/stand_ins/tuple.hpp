@@ -10,7 +10,7 @@ namespace ck::stand_ins {
 
 template <index_t I, typename X>
 struct Slot {
-  X item;
+  X item{};  // FP8's default constructor is explicit.
 };
 
 template <typename... Each>

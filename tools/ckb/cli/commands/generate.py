@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from ckb.cli.codegen import codegen_option
 from ckb.cli.covering import Covering, covering_options, gaps, read_with_notes, require_instances
 from ckb.cli.destination import OUT, STANDARD_OUTPUT
 from ckb.cli.options import PATH, chooses_instances, target_options
@@ -13,6 +14,7 @@ from ckb.cli.sharding import shard_size_option
 from ckb.diagnostics import CkbError
 from ckb.emit import write_folder
 from ckb.model.arch import Arch
+from ckb.model.codegen import Codegen
 from ckb.pipeline import render
 from ckb.plan.policy import Policy
 from ckb.selection import Selection
@@ -25,6 +27,7 @@ from ckb.selection import Selection
     "--out", type=OUT, required=True, metavar="DIR", help="The folder, or - for standard output."
 )
 @shard_size_option
+@codegen_option
 @click.option(
     "--problems",
     type=PATH,
@@ -39,6 +42,7 @@ def generate(
     policy: Policy | None,
     out: str,
     shard_size: int,
+    codegen: Codegen | None,
     problems: tuple[Path, ...],
     covering: Covering,
 ) -> None:
@@ -57,7 +61,7 @@ def generate(
             "--fastest, --per-problem and --keep-layouts need --problems. Name a file of them."
         )
     with progress("Generating"):
-        files = render(selection, archs, policy, shard_size=shard_size)
+        files = render(selection, archs, policy, shard_size=shard_size, codegen=codegen)
     if out == STANDARD_OUTPUT:
         click.echo("\n".join(f"==> {name} <==\n{files[name]}" for name in sorted(files)), nl=False)
     else:
