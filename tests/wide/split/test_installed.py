@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -19,7 +18,7 @@ def pip(tmp_path):
     """Runs pip in a fresh venv, and returns the folder of the host wheel."""
     venv = tmp_path / "a venv"
     environment = {name: os.environ[name] for name in os.environ if name != "PYTHONPATH"}
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    subprocess.run(["python3", "-m", "venv", "--without-pip", venv], check=True, env=environment)
 
     def pip(*arguments):
         program = next(PIP.install().glob("*.whl")) / "pip"

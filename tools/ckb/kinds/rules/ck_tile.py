@@ -94,17 +94,6 @@ class Block(NamedTuple):
                 f"Use {store.width // 2}, or a multiple of {store.rows} rows.",
             )
 
-    def check_lds(self, needed: int) -> Iterator[Violation]:
-        """It has so many bytes."""
-        if needed > self.family.lds_bytes:
-            yield violation(
-                "lds-capacity",
-                "algorithm.thread_block.tile_size",
-                f"The tile takes {needed:,} bytes of LDS, but {self.family.processors[0]} has "
-                f"{self.family.lds_bytes:,}.",
-                "Use a smaller tile.",
-            )
-
 
 def instruction(data_type: DataType, warp: TileSize) -> Iterator[Violation]:
     """CK Tile has a warp GEMM of this shape."""

@@ -112,5 +112,5 @@ def lds_capacity(needed: int, family: Family) -> Iterator[Violation]:
             "lds-capacity",
             "algorithm.thread_block.tile_size",
             f"The block needs {needed} bytes of LDS, but {chips(family)} has {family.lds_bytes}.",
-            "Use a smaller tile, or shuffle fewer repeats at once.",
+            "Use a smaller tile, or shuffle less of the result at once.",
         )

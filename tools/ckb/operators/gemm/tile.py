@@ -12,7 +12,7 @@ from ckb.kinds.ids import Id
 from ckb.kinds.parameters import Pads, Parameter, field
 from ckb.kinds.rules import ck_tile
 from ckb.kinds.rules.ck_tile import Block
-from ckb.kinds.rules.numbers import either
+from ckb.kinds.rules.numbers import either, lds_capacity
 from ckb.kinds.syntax import FLAG, enumeration
 from ckb.kinds.template import Template
 from ckb.kinds.violation import Violation, violation
@@ -131,7 +131,7 @@ def _check_on(instance: MatrixProduct, tile: GemmTile, family: Family) -> Iterat
         yield from list(ck_tile.distribution(store, family)) or block.check_shuffle(store)
         needed = max(needed, store.rows * store.columns * c.data_type.bytes)
     buffers = 2 if gemm.pipeline_version is GemmPipeline.COMPUTE_V4 else 1
-    yield from block.check_lds(needed * buffers)
+    yield from lds_capacity(needed * buffers, family)
 
 
 _MAJOR = enumeration("ckb::Major", {each: each.value for each in Major})

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ckb.kinds.rules.ck_tile import Block, Copy, distribution
+from ckb.kinds.rules.numbers import lds_capacity
 from ckb.kinds.violation import Violation, violation
 from ckb.model import DataType, Direction
 from ckb.model.arch import Family
@@ -24,7 +25,7 @@ def check(instance: Convolution, tile: Tile, family: Family) -> list[Violation]:
     found += block.check_shuffle(store)
     found += _atomics(tile, store, data_type)
     elements = max(a.rows * a.columns + b.rows * b.columns, store.rows * store.columns)
-    return [*found, *block.check_lds(elements * data_type.bytes)]
+    return [*found, *lds_capacity(elements * data_type.bytes, family)]
 
 
 def lacks_instruction(violations: Iterable[Violation]) -> bool:
