@@ -1,8 +1,9 @@
 #include "fusion.hpp"
 
-#include <map>
+#include <algorithm>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "ckb/index.hpp"
 #include "tensor.hpp"
@@ -13,12 +14,14 @@ namespace {
 template <typename Value>
 using Named = std::pair<std::string_view, Value>;
 
-std::map<std::string_view, Elementwise> operations() {
+std::vector<Named<Elementwise>> operations() {
 #define CKB_ROW(name, ...) {#name, Elementwise::name},
-  std::map<std::string_view, Elementwise> all{CKB_FUSED_OPERATIONS(CKB_ROW)};
+  std::vector<Named<Elementwise>> all{CKB_FUSED_OPERATIONS(CKB_ROW)};
 #undef CKB_ROW
   for (const index::Record& record : index::records()) {
-    if (const char* name = record.epilogue.name) all[name] = epilogue(name);
+    if (record.epilogue.name == nullptr) continue;
+    const Named<Elementwise> own{record.epilogue.name, epilogue(record.epilogue.name)};
+    if (std::ranges::find(all, own) == all.end()) all.push_back(own);
   }
   return all;
 }

@@ -22,5 +22,5 @@ def test_bias_and_gelu(load):
 
 def test_a_misspelled_name_is_answered_with_it(load):
     package = load("epilogue")
-    with pytest.raises(package.ArgumentError, match=r"no fused operation 'bias_glu'.* bias_gelu,"):
+    with pytest.raises(package.ArgumentError, match=r"no fused operation 'bias_glu'.*, bias_gelu"):
         package.Convolution(output=package.Fused("bias_glu"))
