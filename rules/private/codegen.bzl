@@ -30,13 +30,15 @@ def pipeline_of(ctx, has_prelude):
       A struct of `name`, `headers`, the `copts` of both passes, and `device_copts`.
     """
     choice = ctx.attr._choice[_ChoiceInfo].name
-    if (choice if choice in PIPELINES else ctx.attr.codegen) == "ck":
+
+    # Inlined bottom-up, a kernel of CK Tile's takes 14 minutes, and the interpreter misreads it.
+    if (choice if choice in PIPELINES else ctx.attr.codegen) == "ck" or not has_prelude:
         return struct(name = "ck", headers = [], copts = [], device_copts = [])
     toolchain = ctx.toolchains[TOOLCHAIN_TYPE]
-    headers = ctx.files._stand_ins if has_prelude else []
+    headers = ctx.files._stand_ins
     copts = ["-include" + header.path for header in headers if header.basename == "all.hpp"]
 
-    # The interpreter is experimental, and misreads CK Tile's code. It gets only what it was tried on.
+    # The interpreter is experimental, so it gets only the pinned CK, on which it was tried.
     if headers and toolchain.interpreter:
         copts.append("-fexperimental-new-constant-interpreter")
     if not toolchain.fast_passes:
