@@ -53,10 +53,11 @@ class _Recorder(TorchDispatchMode):
         # A transposed layer's forward pass is a plain one's backward data, and the reverse.
         ahead, back = (_DATA, _FORWARD) if transposed else (_FORWARD, _DATA)
         backward = back * input.requires_grad | _WEIGHT * weight.requires_grad
+        backward *= self.training and torch.is_grad_enabled()
         image = output if transposed else input
         flags = {"batchsize": len(image), "in_channels": image.shape[1]}
         flags |= {"out_channels": len(weight), "group_count": groups}
-        flags |= {"forw": ahead | backward * self.training, "spatial_dim": max(image.dim() - 2, 2)}
+        flags |= {"forw": ahead | backward, "spatial_dim": max(image.dim() - 2, 2)}
         lists = {"in": image.shape[2:], "fil": weight.shape[2:], "conv_stride": stride}
         for name, values in (lists | {"pad": padding, "dilation": dilation}).items():
             every = list(values) * (image.dim() - 2) if len(values) == 1 else list(values)
