@@ -65,7 +65,8 @@ class Workspace:
         return self
 
     def __exit__(self, *_):
-        self.bazel("clean", "--expunge", check=False)
+        # Deleting an output base can take over a minute, and no test needs to wait for it.
+        self.bazel("clean", "--expunge_async", check=False)
 
     def start(self, *arguments, env=None):
         """Start Bazel without waiting for it."""
