@@ -1,6 +1,6 @@
 """Tests that test_wheel.py runs on the emulator, with the wheel for model.py's ResNet installed.
 
-Its fp32 instances load single elements, so they support other 2D shapes too.
+It is also for the model `odd`, so its fp32 instances support any 2D shape.
 """
 
 import copy

@@ -34,6 +34,10 @@ def resnet():
     return model, torch.randn(2, 3, 16, 16, requires_grad=True)
 
 
+def odd():
+    return nn.Conv2d(3, 3, 3, 2), torch.ones(1, 3, 7, 7, requires_grad=True)
+
+
 class Assorted(nn.Module):
     def __init__(self):
         super().__init__()

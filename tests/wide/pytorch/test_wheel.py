@@ -15,7 +15,8 @@ def test_a_model_runs_on_its_own_wheel(venv, tmp_path):
         assert done.returncode == 0, done.stdout
         return done.stdout
 
-    run(CKB, "init", ".", f"{HERE}/model.py:resnet", "--arch", "gfx942", "--per-problem", "1")
+    models = (f"{HERE}/model.py:{each}" for each in ("resnet", "odd"))
+    run(CKB, "init", ".", *models, "--arch", "gfx942", "--per-problem", "1")
     try:
         wheels = run(CKB, "build", "--format", "wheel", "--codegen", "fast")
     finally:

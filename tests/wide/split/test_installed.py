@@ -8,7 +8,6 @@ import pytest
 from click.testing import CliRunner
 
 from ckb.cli import main
-from ckb_setup.pypi import PIP
 from tests.support import cmake, debian_packages, emulated, hip_runtimes, toolchain
 from tests.support.split_packages import ARCHS, install
 
@@ -18,15 +17,14 @@ def pip(tmp_path):
     """Runs pip in a fresh venv, and returns the folder of the host wheel."""
     venv = tmp_path / "a venv"
     environment = {name: os.environ[name] for name in os.environ if name != "PYTHONPATH"}
-    subprocess.run(["python3", "-m", "venv", "--without-pip", venv], check=True, env=environment)
+    subprocess.run(["python3", "-m", "venv", venv], check=True, env=environment)
 
     def pip(*arguments):
-        program = next(PIP.install().glob("*.whl")) / "pip"
         sources = {
             "PIP_NO_INDEX": "1",
             "PIP_FIND_LINKS": Path("kernels/wheels").absolute().as_uri(),
         }
-        command = [venv / "bin/python", program, *arguments]
+        command = [venv / "bin/python", "-m", "pip", *arguments]
         subprocess.run(command, check=True, cwd=tmp_path, env=environment | sources)
         return next(venv.glob("lib/*/site-packages/ckb_kernels"))
 
