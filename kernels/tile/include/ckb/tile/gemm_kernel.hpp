@@ -36,8 +36,9 @@ template <typename Loop>
 struct AnyDepth : Loop {
   __device__ auto operator()(const auto& as, auto, const auto& bs, auto, int steps,
                              auto*... lds) const {
-    return Loop::operator()(as, bs, steps, Loop::BlockHasHotloop(steps),
-                            Loop::GetBlockLoopTailNum(steps), lds...);
+    // CK would send compute_v4 through its hot loop before a tail that takes all three steps.
+    const bool hot = Loop::BlockHasHotloop(steps) && !(Loop::DoubleSmemBuffer && steps == 3);
+    return Loop::operator()(as, bs, steps, hot, Loop::GetBlockLoopTailNum(steps), lds...);
   }
 };
 
