@@ -86,7 +86,7 @@ def _values(schema):
     if "kind" in schema.get("required", ()):
         return "an algorithm of some [kind](#kinds)"
     if "allOf" in schema:
-        return _values(schema["allOf"][0]["then"])
+        return " or ".join(_values(each["then"]) for each in schema["allOf"] if "then" in each)
     if "additionalProperties" in schema:
         return f"name: {_values(schema['additionalProperties'])}"
     if schema["type"] == "array":

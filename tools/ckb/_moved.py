@@ -48,6 +48,7 @@ NAMES = {
     },
     "ckb.library": _SELECT,
     "ckb.library.filter": _SELECT,
+    "ckb.manifest": {"Outcome": "ckb.manifest:BuildOutcome"},
     "ckb.model": _SIGNATURE | _CHOICES,
     "ckb.model.choices": _CHOICES,
     "ckb.model.signature": _SIGNATURE,

@@ -1,6 +1,7 @@
 """Data moves one way, and so do imports."""
 
 import ast
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -99,3 +100,9 @@ def test_an_edit_to_the_generator_reruns_no_action_and_no_installer(package):
     names = {name for file in PACKAGE.with_name(package).glob("*.py") for name in imports(file)}
     assert names
     assert not {name for name in names if name.split(".")[0] == "ckb"}
+
+
+def test_no_two_classes_share_a_name_but_each_operators_signature():
+    statements = (x for file in PACKAGE.rglob("*.py") for x in ast.parse(file.read_bytes()).body)
+    names = Counter(each.name for each in statements if isinstance(each, ast.ClassDef))
+    assert [name for name, n in names.items() if n > 1 and name[0] != "_"] == ["Signature"]

@@ -83,6 +83,11 @@ class _Generator(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
 
+    def normalize_name(self, name: str) -> str:
+        """Each operator has a `Signature`, which pydantic would name by its whole path."""
+        short = re.sub(r"^ckb\.operators\.(\w+)\.signature\.", lambda x: x[1].title(), name)
+        return super().normalize_name(short)
+
 
 def _tagged(key: str, choices: Mapping[str, JsonSchemaValue]) -> JsonSchemaValue:
     """A map whose `key` picks its form."""

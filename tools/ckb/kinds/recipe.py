@@ -21,7 +21,7 @@ _WIDEST_STORE = 8
 _LEAST_WAVE_TILE = 32 * 32
 
 
-class Unit(NamedTuple):
+class InstructionSet(NamedTuple):
     """A family of matrix instructions, and the keys of `gridwise_gemm` that describe their use."""
 
     wave_size: int
@@ -31,10 +31,10 @@ class Unit(NamedTuple):
     k1_keys: tuple[str, str]
 
 
-XDL = Unit(
+XDL = InstructionSet(
     64, (32, 16), ("m_per_xdl", "n_per_xdl"), ("m_xdl_per_wave", "n_xdl_per_wave"), ("ak1", "bk1")
 )
-WMMA = Unit(
+WMMA = InstructionSet(
     32, (16,), ("m_per_wmma", "n_per_wmma"), ("m_wmma_per_wave", "n_wmma_per_wave"), ("k1", "k1")
 )
 
@@ -54,7 +54,7 @@ class Waves(NamedTuple):
 class Recipe:
     """What ckb must know of a kind to derive its waves and transfers."""
 
-    unit: Unit
+    unit: InstructionSet
     vector_dims: tuple[int, int]
     """The dimensions of A and of B that are contiguous in global memory."""
     k_batch: bool = False

@@ -18,7 +18,7 @@ from ckb.library.templates import (
     METAPROGRAMS,
     AliasTemplate,
     Expression,
-    Parameter,
+    Placeholder,
     apply,
     explicit_gemm_ops,
 )
@@ -49,7 +49,7 @@ class Function:
     """`void name(vector&)`. A declaration has no body."""
 
     name: str
-    parameters: list[Parameter]
+    parameters: list[Placeholder]
     vector: Expression
     body: list[Addition] | None
     place: SourceLine
@@ -104,7 +104,7 @@ class _Parser:
         self._tree = tree
         self._unit = unit
         self._tokens = Tokens(path, read_text(path, wanted_by), tree.macros)
-        self._parameters: Mapping[str, Parameter] = {}
+        self._parameters: Mapping[str, Placeholder] = {}
 
     def parse(self) -> None:
         while self._tokens.peek() is not END:
@@ -171,9 +171,9 @@ class _Parser:
         self._unit.names |= included.names
         self._unit.headers |= included.headers
 
-    def _template_header(self) -> list[Parameter]:
+    def _template_header(self) -> list[Placeholder]:
         tokens = self._tokens
-        self._parameters = parameters = dict[str, Parameter]()
+        self._parameters = parameters = dict[str, Placeholder]()
         if tokens.accept("template"):
             if tokens.peek() == "void":
                 raise tokens.place.error("cannot follow the instantiation of a function template")
@@ -185,7 +185,7 @@ class _Parser:
                 is_pack = tokens.accept("...")
                 name = tokens.take()
                 default = self._expression() if tokens.accept("=") else None
-                parameters[name] = Parameter(name, default, is_pack)
+                parameters[name] = Placeholder(name, default, is_pack)
         return list(parameters.values())
 
     def _skip_constraint(self) -> None:
@@ -194,7 +194,7 @@ class _Parser:
             pass
         self._tokens.take()
 
-    def _definition(self, parameters: list[Parameter]) -> None:
+    def _definition(self, parameters: list[Placeholder]) -> None:
         name = self._tokens.take()
         try:
             self._tokens.expect("=")
@@ -205,7 +205,7 @@ class _Parser:
         self._tokens.accept("&")
         self._unit.names[name] = AliasTemplate(name, parameters, value) if parameters else value
 
-    def _function(self, parameters: list[Parameter], start: int) -> None:
+    def _function(self, parameters: list[Placeholder], start: int) -> None:
         tokens = self._tokens
         place, name = tokens.place, tokens.take()
         tokens.expect("(")
@@ -272,7 +272,7 @@ class _Parser:
             place = tokens.place
             tokens.expect("<")
             return apply(meaning, self._arguments(), place)
-        if isinstance(meaning, Parameter) and meaning.is_pack:
+        if isinstance(meaning, Placeholder) and meaning.is_pack:
             tokens.expect("...")
         elif isinstance(meaning, CppType) and not meaning.args and tokens.accept("<"):
             place = tokens.place

@@ -21,7 +21,7 @@ class BadArgumentsError(Exception):
 
 
 @dataclass(frozen=True)
-class Parameter:
+class Placeholder:
     name: str
     default: "Expression | None" = None
     is_pack: bool = False
@@ -51,7 +51,7 @@ class Application:
             raise self.place.error(str(error)) from None
 
 
-Expression: TypeAlias = CppType | Parameter | Application
+Expression: TypeAlias = CppType | Placeholder | Application
 
 
 def apply(template: Template, arguments: Sequence[Expression], place: SourceLine) -> Expression:
@@ -69,7 +69,7 @@ def evaluate(expression: Expression, bindings: Bindings) -> CppType:
 @dataclass(frozen=True)
 class AliasTemplate:
     name: str
-    parameters: Sequence[Parameter]
+    parameters: Sequence[Placeholder]
     body: Expression
 
     def __call__(self, arguments: Arguments) -> CppType:

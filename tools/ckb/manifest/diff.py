@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from ckb.manifest.model import Manifest, Outcome, Resources
+from ckb.manifest.model import BuildOutcome, Manifest, Resources
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,9 @@ def diff_manifests(old: Manifest, new: Manifest) -> Diff:
     )
 
 
-def _compare(instance: str, arch: str, old: Outcome | None, new: Outcome | None) -> Change | None:
+def _compare(
+    instance: str, arch: str, old: BuildOutcome | None, new: BuildOutcome | None
+) -> Change | None:
     if not (old and old.resources):
         return Change(instance, arch, "added")
     if not (new and new.resources):

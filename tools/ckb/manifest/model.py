@@ -21,7 +21,7 @@ class Resources(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class BuildOutcome:
     """What became of one instance on one arch. It has `resources` exactly when it is built."""
 
     instance: str
@@ -45,4 +45,4 @@ class Manifest:
     archs: tuple[str, ...]
     settings: Mapping[str, str]
     """The policy, and the versions of ckb, CK and the toolchain's parts."""
-    outcomes: tuple[Outcome, ...]
+    outcomes: tuple[BuildOutcome, ...]

@@ -15,7 +15,7 @@ from typing import IO
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from ckb.diagnostics import CkbError, Place, quote
-from ckb.manifest.model import Manifest, Outcome, Resources, Status
+from ckb.manifest.model import BuildOutcome, Manifest, Resources, Status
 from ckb_actions import schema
 from ckb_actions.schema import FORMAT_VERSION
 
@@ -167,15 +167,17 @@ def _validate(data: object, file: Path) -> schema.Manifest:
         raise CkbError(f"{place}: {first['msg']}. Build it again.") from None
 
 
-def _built(entry: schema.Built) -> Outcome:
+def _built(entry: schema.Built) -> BuildOutcome:
     if not entry["usable"]:
         return _outcome(entry, "unusable")
     size, *others = ([getattr(k, name) for k in entry["kernels"]] for name in Resources._fields)
     return _outcome(entry, "built", Resources(sum(size), *(max(x, default=0) for x in others)))
 
 
-def _outcome(entry: schema.Entry, status: Status, resources: Resources | None = None) -> Outcome:
-    return Outcome(
+def _outcome(
+    entry: schema.Entry, status: Status, resources: Resources | None = None
+) -> BuildOutcome:
+    return BuildOutcome(
         instance=entry["name"],
         arch=entry["arch"],
         status=status,

@@ -14,7 +14,7 @@ from ckb.model.algorithm import (
 )
 from ckb.model.base import Model
 from ckb.model.choices import DataType, Direction, Specialization, TensorLayout
-from ckb.model.epilogue import Epilogue
+from ckb.model.epilogue import UserEpilogue
 from ckb.model.fused import Elementwise
 from ckb.model.instance import (
     Condition,
@@ -37,7 +37,6 @@ __all__ = [
     "DataType",
     "Direction",
     "Elementwise",
-    "Epilogue",
     "FactorySlot",
     "Gemm",
     "GemmCase",
@@ -55,6 +54,7 @@ __all__ = [
     "TensorLayout",
     "ThreadBlock",
     "TileSize",
+    "UserEpilogue",
     "each_tile",
     "instance_name",
     "rankings",

@@ -17,7 +17,7 @@ def _unused(name: str) -> str:
     return name
 
 
-class Epilogue(Model):
+class UserEpilogue(Model):
     """A C++ functor that turns each sum into the result. It takes and returns `float`."""
 
     name: Annotated[
@@ -43,7 +43,7 @@ class Epilogue(Model):
 
 
 @cache
-def _operation(epilogue: Epilogue) -> Elementwise:
+def _operation(epilogue: UserEpilogue) -> Elementwise:
     members = [f"&ckb::Parameters::{each}" for each in epilogue.scalars]
     arguments = ", ".join([f"::{epilogue.functor.removeprefix('::')}", *members])
     row = Fusion(

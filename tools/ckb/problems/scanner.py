@@ -65,7 +65,7 @@ class Oddity(NamedTuple):
     message: str
 
 
-Finding = Command | Damage | Oddity
+Sighting = Command | Damage | Oddity
 
 _CUT = Damage("The command is cut short, or wrapped onto the next line.")
 _HEADLESS = Damage("The command has lost its beginning.")
@@ -83,8 +83,8 @@ class Scanner:
         self._broken_head = 0  # The last line where a head was parted from its command.
         self._lost_endings = 0
 
-    def scan(self, pieces: Iterable[str]) -> Iterator[tuple[int, Finding]]:
-        """Each finding, with its line."""
+    def scan(self, pieces: Iterable[str]) -> Iterator[tuple[int, Sighting]]:
+        """Each sighting, with its line."""
         text, at, counted = "", 0, 0
         for piece in chain(pieces, [None]):
             text = _ESCAPE.sub("", text + (piece or ""))
@@ -93,15 +93,15 @@ class Scanner:
             while (sign := _SIGN.search(text, at)) and sign.start() < decided:
                 self._line += text.count("\n", counted, sign.start())
                 counted = sign.start()
-                at, findings = self._read(text, sign)
-                for each in findings:
+                at, sightings = self._read(text, sign)
+                for each in sightings:
                     yield self._line, each
             at = max(at, decided)
             self._line += text.count("\n", counted, at)
             spent = max(at - _REACH, 0)
             text, at, counted = text[spent:], at - spent, at - spent
 
-    def _read(self, text: str, sign: re.Match[str]) -> tuple[int, list[Finding]]:
+    def _read(self, text: str, sign: re.Match[str]) -> tuple[int, list[Sighting]]:
         """Where to go on, and what the sign turns out to be."""
         start, end = sign.span()
         line_start = text.rfind("\n", max(start - _REACH, 0), start) + 1 or max(start - _REACH, 0)
@@ -116,21 +116,21 @@ class Scanner:
             return self._unmarked(text, sign, starts_line=not text[line_start:start].strip())
         return end, self._fragment(text, sign)
 
-    def _fragment(self, text: str, sign: re.Match[str]) -> list[Finding]:
-        findings: list[Finding] = []
+    def _fragment(self, text: str, sign: re.Match[str]) -> list[Sighting]:
+        sightings: list[Sighting] = []
         if sign[0].startswith("LogCmd"):
-            findings, self._broken_head = self._cut(), self._line
+            sightings, self._broken_head = self._cut(), self._line
         elif sign[0].startswith("olution"):
             # With its opening bracket, it is another function's name or a head that is counted.
             if not _IN_BRACKETS.search(text, max(sign.start() - 64, 0), sign.start()):
-                findings, self._broken_head = self._part_of_broken(), self._line
+                sightings, self._broken_head = self._part_of_broken(), self._line
         elif sign[0].startswith("g"):
-            findings = self._ending()
+            sightings = self._ending()
         else:
             self.saw_loose_math_type = True
-        return findings
+        return sightings
 
-    def _logged(self, name: str, flags: str, text: str, end: int) -> list[Finding]:
+    def _logged(self, name: str, flags: str, text: str, end: int) -> list[Sighting]:
         if found := logged.whole(flags):
             return self._whole(Origin.LOGGED, name, found, text, end)
         if logged.shortened(flags) and _LINE_END.match(text, end):
@@ -139,19 +139,19 @@ class Scanner:
 
     def _whole(
         self, origin: Origin, name: str, found: logged.Whole, text: str, end: int
-    ) -> list[Finding]:
+    ) -> list[Sighting]:
         if "-M" not in found.flags and _CUT_FLAG.match(text, end):
             return [_CUT]
-        findings: list[Finding] = [Command(origin, name, found.flags)]
+        sightings: list[Sighting] = [Command(origin, name, found.flags)]
         for flag in found.unknown:
-            findings.append(Oddity(f"ignored {flag}, which ckb doesn't know."))
+            sightings.append(Oddity(f"ignored {flag}, which ckb doesn't know."))
         if found.overrun:
-            findings.append(Oddity(f"ignored {found.overrun} after the end of a logged command."))
-        return findings
+            sightings.append(Oddity(f"ignored {found.overrun} after the end of a logged command."))
+        return sightings
 
     def _unmarked(
         self, text: str, sign: re.Match[str], *, starts_line: bool
-    ) -> tuple[int, list[Finding]]:
+    ) -> tuple[int, list[Sighting]]:
         name, (start, end), near = sign[0], sign.span(), max(sign.start() - 64, 0)
         if text.endswith("-m ", 0, start):
             return end, []
@@ -180,15 +180,15 @@ class Scanner:
             return stop, self._cut()
         return stop, [Command(Origin.TYPED, name, flags)]
 
-    def _cut(self) -> list[Finding]:
+    def _cut(self) -> list[Sighting]:
         self._lost_endings += 1
         return [_CUT]
 
-    def _part_of_broken(self) -> list[Finding]:
+    def _part_of_broken(self) -> list[Sighting]:
         """Just after a broken head it is the same command, which counts once."""
         return [] if self._broken_head and self._line - self._broken_head <= 1 else self._cut()
 
-    def _ending(self) -> list[Finding]:
+    def _ending(self) -> list[Sighting]:
         """The end of a command that is already counted, or all that is left of another."""
         if not self._lost_endings:
             return [_HEADLESS]

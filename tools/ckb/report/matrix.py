@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 
 from ckb.diagnostics import CkbError, quote
-from ckb.manifest import Manifest, Outcome, Resources
+from ckb.manifest import BuildOutcome, Manifest, Resources
 
 _Notes = Mapping[tuple[str, str], int]
 """The number of each distinct status and reason. Thousands of cells share one."""
@@ -19,7 +19,7 @@ def make_matrix(manifests: Iterable[Manifest]) -> dict[str, Any]:
     """Each cell is an instance's resources, the number of a note, or None if it is not listed."""
     archs: dict[str, None] = {}
     settings: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    rows: defaultdict[str, dict[str, Outcome]] = defaultdict(dict)
+    rows: defaultdict[str, dict[str, BuildOutcome]] = defaultdict(dict)
     for manifest in manifests:
         archs |= dict.fromkeys(manifest.archs)
         for name, value in manifest.settings.items():
@@ -53,7 +53,7 @@ def _by_generation(arch: str) -> tuple[int, str]:
 
 
 def _row(
-    outcomes: Mapping[str, Outcome], archs: list[str], notes: _Notes, arguments: _Arguments
+    outcomes: Mapping[str, BuildOutcome], archs: list[str], notes: _Notes, arguments: _Arguments
 ) -> list[object]:
     listed = [outcomes[arch] for arch in archs if arch in outcomes]
     # A manifest may say less about an instance that it skips.

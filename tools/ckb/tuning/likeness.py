@@ -19,7 +19,7 @@ _COMPUTE_UNITS = 304
 """Those of the MI300X, on which nearly all the results were measured."""
 
 
-class Work(NamedTuple):
+class Workload(NamedTuple):
     """A problem as a GEMM for each group. In backward data that is the work of one phase."""
 
     m: int
@@ -41,7 +41,7 @@ class Work(NamedTuple):
     bf16: bool
 
 
-def works(form: Form, layer: Shape, batches: Iterable[int]) -> Iterator[Work]:
+def works(form: Form, layer: Shape, batches: Iterable[int]) -> Iterator[Workload]:
     """A layer at some batch sizes."""
     direction, dim, data_type, _ = form
     groups, c, k = layer.groups, layer.input_channels, layer.output_channels
@@ -58,7 +58,7 @@ def works(form: Form, layer: Shape, batches: Iterable[int]) -> Iterator[Work]:
         gemms = [(k, c * taps, batch * pixels) for batch in batches]
     for m, n, depth in gemms:
         traffic = groups * (m * depth // taps + m * n + n * depth)
-        yield Work(m, n, depth, groups * m * n, traffic, *rest)
+        yield Workload(m, n, depth, groups * m * n, traffic, *rest)
 
 
 def _padding(tile: int, length: int) -> float:
@@ -73,7 +73,7 @@ def _alignment(channels: int) -> float:
     return log2(gcd(channels, 128))
 
 
-# A field of `Work`, its scale, and its weight in forward, backward data and backward weight.
+# A field of `Workload`, its scale, and its weight in forward, backward data and backward weight.
 _TRAITS: tuple[tuple[str, Callable[[int], float], tuple[float, float, float]], ...] = (
     ("m", log2, (0.2, 0, 1.5)),
     ("n", log2, (0.6, 0.9, 2.4)),
@@ -121,12 +121,12 @@ class Likeness:
         """The part of a vote that goes to the winner's algorithm, whatever its specialization."""
         self._fit = ((2.4, 5.6, 4.3), (1.6, 3.4, 1.2), (3.1, 0.4, 0.9))[at]
 
-    def points(self, problems: Sequence[Work]) -> list[Point]:
+    def points(self, problems: Sequence[Workload]) -> list[Point]:
         """Problems that are alike lie near each other."""
         columns = (map(scale, map(field, problems)) for field, scale in self._axes)
         return list(zip(*columns, strict=True))
 
-    def fit(self, work: Work, m: int, n: int) -> float:
+    def fit(self, work: Workload, m: int, n: int) -> float:
         """How well a tile suits: 1 unless it overhangs, or leaves compute units idle at the end."""
         rows, columns = -(-work.m // m), -(-work.n // n)
         blocks = rows * columns * work.groups

@@ -9,7 +9,7 @@ from ckb.model import Direction
 from ckb.operators.convolution.problem import Shape
 from ckb.tuning.ids import algorithm_of, tile_of
 from ckb.tuning.keys import Form, Key
-from ckb.tuning.likeness import Likeness, Work, works
+from ckb.tuning.likeness import Likeness, Workload, works
 from ckb.tuning.neighbours import Neighbours
 from ckb.tuning.perf_db import Result
 
@@ -19,7 +19,7 @@ _VOTERS = 128
 class Poll(NamedTuple):
     """The votes for one problem."""
 
-    work: Work
+    work: Workload
     votes: dict[str, float]
     """By ID."""
     splits: dict[str, dict[int, float]]
@@ -47,7 +47,7 @@ class Electorate:
         self, direction: Direction, layers: Iterable[tuple[Form, Shape, dict[int, Result]]]
     ) -> None:
         self._likeness = Likeness(direction)
-        self._works: list[Work] = []
+        self._works: list[Workload] = []
         self._results: list[Result] = []
         for form, layer, results in layers:
             self._works += works(form, layer, results)
@@ -92,5 +92,5 @@ class Electorate:
         return sorted(scores, key=scores.__getitem__, reverse=True)
 
 
-def _class(work: Work) -> tuple[int, int]:
+def _class(work: Workload) -> tuple[int, int]:
     return work.pointwise, work.spatial_dim

@@ -19,7 +19,7 @@ _REMEDY = "Give a package's .tar.gz, or the folder that it unpacks to."
 
 
 @dataclass(frozen=True)
-class Entry:
+class Shipped:
     """An instance on one arch. `signature` is a slug."""
 
     name: str
@@ -34,7 +34,7 @@ class Package:
 
     name: str
     self_test: Path
-    entries: tuple[Entry, ...]
+    entries: tuple[Shipped, ...]
     checksum: str = ""
     """That of its library."""
 
@@ -91,7 +91,9 @@ def _checked(folder: Path, manifest: Manifest, path: Path) -> Package:
         if fault := _fault(folder / name, checksums.get(name)):
             raise CkbError(f"{path} is damaged: {quote(name)} {fault}. Copy or build it again.")
     usable = (each for each in manifest["instances"] if each["usable"])
-    entries = tuple(Entry(x["name"], x["arch"], x.get("signature", ""), x["kind"]) for x in usable)
+    entries = tuple(
+        Shipped(x["name"], x["arch"], x.get("signature", ""), x["kind"]) for x in usable
+    )
     if not entries and manifest.get("split"):
         raise CkbError(f"{path} has no device code. Add an arch's .tar.gz or device wheel.")
     if not entries:

@@ -26,7 +26,7 @@ _SOME_FAILED = 1
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Judgement:
     """What became of an instance on an arch. `detail` is empty exactly when it passed."""
 
     instance: str
@@ -79,14 +79,14 @@ class SelfTest:
         """`arch` is the one to emulate."""
         return start([self.program, *arguments], self._environment(arch), self.timeout)
 
-    def run(self, instance: str, arch: str, options: Sequence[str] = ()) -> Verdict:
+    def run(self, instance: str, arch: str, options: Sequence[str] = ()) -> Judgement:
         """Test one instance, in a process of its own."""
         announce = ["--announce"] if self.takes_problems else []
         with self.start([*announce, *options, "--", instance], arch) as run:
             lines = [found for line in run.lines() if (found := _LINE.fullmatch(line))]
             results = [line for line in lines if line["word"] != "RUN"]
             judgement = _judge(run, lines, results)
-        return Verdict(
+        return Judgement(
             instance,
             arch,
             *judgement,

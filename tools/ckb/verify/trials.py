@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 from ckb.diagnostics import CkbError
 from ckb.problems import Problem
-from ckb.verify.package import Entry, Package
-from ckb.verify.self_test import SelfTest, Verdict
+from ckb.verify.package import Package, Shipped
+from ckb.verify.self_test import Judgement, SelfTest
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ class Trials:
 
 def verify_package(
     package: Package, self_test: SelfTest, trials: Trials
-) -> Generator[Verdict, None, None]:
-    """A verdict for each of the package's entries, in order. They run on all cores."""
+) -> Generator[Judgement, None, None]:
+    """A judgement for each of the package's entries, in order. They run on all cores."""
     if (trials.problems or trials.options) and not self_test.takes_problems:
         raise CkbError(
             "its self-test has only the fixed problems of ckb's first release. Build it again, "
@@ -44,15 +44,15 @@ def verify_package(
     with TemporaryDirectory(prefix="ckb-verify-") as scratch:
         files = _write_problems(trials.problems, Path(scratch))
 
-        def run(entry: Entry) -> Verdict:
+        def run(entry: Shipped) -> Judgement:
             if entry.kind == "opaque":
                 reason = "ckb has no reference for what it computes."
-                return Verdict(entry.name, entry.arch, "unexercised", reason)
+                return Judgement(entry.name, entry.arch, "unexercised", reason)
             if not trials.problems:
                 return self_test.run(entry.name, entry.arch, trials.options)
             if entry.signature not in files:
                 reason = f"No problem has its signature, {entry.signature}."
-                return Verdict(entry.name, entry.arch, "unexercised", reason)
+                return Judgement(entry.name, entry.arch, "unexercised", reason)
             given = [f"--problems={files[entry.signature]}", *(["--cut"] if trials.cut else [])]
             return self_test.run(entry.name, entry.arch, [*given, *trials.options])
 

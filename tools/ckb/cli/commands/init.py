@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from ckb.cli.commands.select import catalog_text
 from ckb.cli.covering import (
     Covering,
     covering_options,
@@ -17,6 +16,7 @@ from ckb.cli.covering import (
 )
 from ckb.cli.options import PATH, read_ck_library
 from ckb.cli.output import counted
+from ckb.cli.stamp import catalog_text
 from ckb.model.arch import DEFAULT_ARCHS, Arch, parse_archs
 from ckb.project import Project
 from ckb.selection import choose

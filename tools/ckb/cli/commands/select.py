@@ -1,6 +1,5 @@
 """`ckb select`."""
 
-import hashlib
 import shlex
 from collections.abc import Iterator
 from dataclasses import fields, replace
@@ -9,8 +8,6 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from ckb.catalog import dump
-from ckb.catalog.limits import MAX_BYTES
 from ckb.cli.covering import (
     Covering,
     covering_options,
@@ -22,11 +19,10 @@ from ckb.cli.covering import (
 from ckb.cli.destination import OUT, Destination, force_option
 from ckb.cli.options import PATH, ck_option, json_option, read_ck_library, target_options
 from ckb.cli.output import counted, print_json
-from ckb.diagnostics import CkbError
+from ckb.cli.stamp import catalog_text, is_unedited
 from ckb.model import Policy
 from ckb.model.arch import Arch
 from ckb.problems import Coverage, Outcome, Reading, Shape
-from ckb.project import is_starter
 from ckb.selection import choose
 from ckb.tuning import Ranked
 
@@ -76,7 +72,7 @@ def select(
     if out is not None:
         inputs = map(Path, files + covering.tuning)
         destination = Destination(
-            out, force=force, inputs=inputs, originals=catalogs, is_ours=_is_unedited
+            out, force=force, inputs=inputs, originals=catalogs, is_ours=is_unedited
         )
     to_standard_output = bool(destination and destination.is_standard_output)
     if as_json and to_standard_output:
@@ -108,18 +104,6 @@ def _with_listed_tuning(
     return rest, replace(covering, tuning=covering.tuning + more)
 
 
-def catalog_text(coverage: Coverage) -> str:
-    """The catalog of a selection, stamped so that a later one may replace it."""
-    text = dump(coverage.instances)
-    stamped = f"{_stamp(text)}\n{text}"
-    if len(stamped) > MAX_BYTES:
-        raise CkbError(
-            f"with its ranking, the catalog would pass the limit of {MAX_BYTES // 2**20} MiB. "
-            "Select for fewer problems or archs at a time."
-        )
-    return stamped
-
-
 def _capability_advice(coverage: Coverage) -> Iterator[str]:
     gains = [each for each in coverage.outcomes if each.more_by_capability]
     if gains:
@@ -146,20 +130,6 @@ def _words_but_policy() -> Iterator[str]:
         else:
             for each in value if parameter.multiple else [value]:
                 yield from (parameter.opts[0], str(each))
-
-
-def _stamp(text: str) -> str:
-    digest = hashlib.sha256(text.encode()).hexdigest()[:12]
-    return (
-        f"# Written by `ckb select`, which replaces this file only while it is unedited ({digest})."
-    )
-
-
-def _is_unedited(path: Path) -> bool:
-    if path.stat().st_size > MAX_BYTES:
-        return False
-    stamp, _, text = path.read_text(encoding="utf-8", errors="replace").partition("\n")
-    return stamp == _stamp(text) or is_starter(path)
 
 
 def _records(coverage: Coverage, reading: Reading) -> Iterator[dict[str, object]]:

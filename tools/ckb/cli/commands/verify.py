@@ -12,7 +12,7 @@ from ckb.cli.covering import progress_bar, read_with_notes
 from ckb.cli.options import PATH, json_option
 from ckb.cli.output import counted, print_json, printable, progress
 from ckb.diagnostics import CkbError
-from ckb.verify import Package, SelfTest, Trials, Verdict, open_package, verify_package
+from ckb.verify import Judgement, Package, SelfTest, Trials, open_package, verify_package
 from ckb.verify.package import distinct_packages
 from ckb.verify.self_test import DEFAULT_TIMEOUT
 from ckb.verify.trials import line_of, slugs_of
@@ -77,65 +77,65 @@ def verify(
     all_right = True
     for path in distinct_packages(packages):
         try:
-            verdicts = _verify(path, trials, timeout, as_json)
+            judgements = _verify(path, trials, timeout, as_json)
         except CkbError as error:
             click.echo(f"ckb: {error}", err=True)
             all_right = False
             continue
-        records += (_record(path, each) for each in verdicts)
-        all_right &= all(each.status == "passed" for each in verdicts)
+        records += (_record(path, each) for each in judgements)
+        all_right &= all(each.status == "passed" for each in judgements)
     if as_json:
         print_json(records)
     click.get_current_context().exit(0 if all_right else 1)
 
 
-def _verify(path: Path, trials: Trials, timeout: int, as_json: bool) -> list[Verdict]:
+def _verify(path: Path, trials: Trials, timeout: int, as_json: bool) -> list[Judgement]:
     with open_package(path) as package:
         with progress("Building the emulator"):
             self_test = SelfTest(package.self_test, emulator.library(), timeout)
         try:
             notes = [] if self_test.takes_problems else [_FIXED_PROBLEMS]
-            verdicts = _run(package, self_test, trials, as_json)
+            judgements = _run(package, self_test, trials, as_json)
         except CkbError as error:
             raise CkbError(f"{path}: {error}") from None
-    summary = [_count(verdicts), *notes, *_coverage(package, verdicts, trials)]
+    summary = [_count(judgements), *notes, *_coverage(package, judgements, trials)]
     click.echo(f"{printable(package.name)}: " + "\n  ".join(summary), err=as_json)
-    return verdicts
+    return judgements
 
 
-def _run(package: Package, self_test: SelfTest, trials: Trials, as_json: bool) -> list[Verdict]:
-    verdicts: list[Verdict] = []
+def _run(package: Package, self_test: SelfTest, trials: Trials, as_json: bool) -> list[Judgement]:
+    judgements: list[Judgement] = []
     activity, total = f"Emulating {package.name}", len(package.entries)
     with progress_bar() as show, closing(verify_package(package, self_test, trials)) as running:
         show(activity, 0, total)
         for each in running:
-            verdicts.append(each)
-            show(activity, len(verdicts), total)
+            judgements.append(each)
+            show(activity, len(judgements), total)
             if not as_json:
-                print(_describe(each, f"[{len(verdicts)}/{total}]"), flush=True)
-    return verdicts
+                print(_describe(each, f"[{len(judgements)}/{total}]"), flush=True)
+    return judgements
 
 
-def _describe(verdict: Verdict, place: str) -> str:
-    head = f"{place} {verdict.status.upper()} {verdict.instance} on emulated {verdict.arch}"
-    if verdict.status == "passed":
-        return printable(f"{head}: {counted(verdict.runs, 'run')}")
-    return "\n  ".join(map(printable, [head, *verdict.detail.splitlines()]))
+def _describe(judgement: Judgement, place: str) -> str:
+    head = f"{place} {judgement.status.upper()} {judgement.instance} on emulated {judgement.arch}"
+    if judgement.status == "passed":
+        return printable(f"{head}: {counted(judgement.runs, 'run')}")
+    return "\n  ".join(map(printable, [head, *judgement.detail.splitlines()]))
 
 
-def _count(verdicts: Sequence[Verdict]) -> str:
-    tally = Counter(each.status for each in verdicts)
-    archs = ", ".join(dict.fromkeys(each.arch for each in verdicts))
-    passed = f"{tally.pop('passed', 0):,} of {counted(len(verdicts), 'instance')} passed"
+def _count(judgements: Sequence[Judgement]) -> str:
+    tally = Counter(each.status for each in judgements)
+    archs = ", ".join(dict.fromkeys(each.arch for each in judgements))
+    passed = f"{tally.pop('passed', 0):,} of {counted(len(judgements), 'instance')} passed"
     others = ", ".join(f"{count:,} {status}" for status, count in tally.items())
     return f"{passed} on emulated {printable(archs)}{others and f': {others}'}."
 
 
-def _coverage(package: Package, verdicts: Sequence[Verdict], trials: Trials) -> Iterator[str]:
+def _coverage(package: Package, judgements: Sequence[Judgement], trials: Trials) -> Iterator[str]:
     """For each arch, how many of a log's problems were run, and how many of those were cut."""
     wanted = [(slugs_of(each), line_of(each)) for each in trials.problems]
-    for arch in dict.fromkeys(each.arch for each in verdicts if wanted):
-        pairs = [x for x in zip(package.entries, verdicts, strict=True) if x[0].arch == arch]
+    for arch in dict.fromkeys(each.arch for each in judgements if wanted):
+        pairs = [x for x in zip(package.entries, judgements, strict=True) if x[0].arch == arch]
         ran = {(entry.signature, line) for entry, each in pairs for line in each.problems}
         cut = {(entry.signature, line) for entry, each in pairs for line in each.cut}
         ran_count, cut_count = (
@@ -148,15 +148,15 @@ def _coverage(package: Package, verdicts: Sequence[Verdict], trials: Trials) -> 
         yield text
 
 
-def _record(path: Path, verdict: Verdict) -> dict[str, object]:
+def _record(path: Path, judgement: Judgement) -> dict[str, object]:
     return {
         "package": str(path),
-        "instance": verdict.instance,
-        "arch": verdict.arch,
+        "instance": judgement.instance,
+        "arch": judgement.arch,
         "emulated": True,
-        "status": verdict.status,
-        "detail": verdict.detail,
-        "runs": verdict.runs,
-        "problems": len(verdict.problems),
-        "cut": len(verdict.cut),
+        "status": judgement.status,
+        "detail": judgement.detail,
+        "runs": judgement.runs,
+        "problems": len(judgement.problems),
+        "cut": len(judgement.cut),
     }

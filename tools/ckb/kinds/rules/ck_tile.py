@@ -49,7 +49,7 @@ class Copy(NamedTuple):
         return next(x for x in widths if self.columns % x == self.per_thread % x == 0)
 
 
-class Block(NamedTuple):
+class WarpBlock(NamedTuple):
     """A block's warps and their tiles, on one family."""
 
     tile: TileSize

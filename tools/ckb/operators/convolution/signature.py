@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from ckb.model import BaseSignature, Epilogue, Gemm, Instance, Operand
+from ckb.model import BaseSignature, Gemm, Instance, Operand, UserEpilogue
 from ckb.model.base import Model
 from ckb.model.choices import DataType, Direction, Role
 from ckb.model.fused import Elementwise
@@ -42,7 +42,7 @@ class Signature(BaseSignature):
     input: Tensor
     weight: Tensor
     output: Tensor
-    epilogue: Epilogue | None = Field(None, description="Your own operation on the result.")
+    epilogue: UserEpilogue | None = Field(None, description="Your own operation on the result.")
 
     @property
     def gemm(self) -> Gemm[Layout]:

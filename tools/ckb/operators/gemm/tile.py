@@ -11,7 +11,7 @@ from ckb.kinds.fields import TileThreadBlock, Warps
 from ckb.kinds.ids import Id
 from ckb.kinds.parameters import Pads, Parameter, field
 from ckb.kinds.rules import ck_tile
-from ckb.kinds.rules.ck_tile import Block
+from ckb.kinds.rules.ck_tile import WarpBlock
 from ckb.kinds.rules.numbers import either, lds_capacity
 from ckb.kinds.syntax import FLAG, enumeration
 from ckb.kinds.template import Template
@@ -118,7 +118,7 @@ def _instruction_on(instance: MatrixProduct, tile: GemmTile, family: Family) -> 
 
 def _check_on(instance: MatrixProduct, tile: GemmTile, family: Family) -> Iterator[Violation]:
     (a, b, c), gemm = instance.signature.gemm, tile.block_gemm
-    block = Block(tile.tile, gemm.warps, gemm.warp_tile, family)
+    block = WarpBlock(tile.tile, gemm.warps, gemm.warp_tile, family)
     if found := [*_instruction_on(instance, tile, family), *block.check_size()]:
         yield from found
         return

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ckb.kinds.rules.ck_tile import Block, Copy, distribution
+from ckb.kinds.rules.ck_tile import Copy, WarpBlock, distribution
 from ckb.kinds.rules.numbers import lds_capacity
 from ckb.kinds.violation import Violation, violation
 from ckb.model import DataType, Direction
@@ -14,7 +14,7 @@ from ckb.operators.convolution.signature import Convolution
 def check(instance: Convolution, tile: Tile, family: Family) -> list[Violation]:
     """Every reason why an instance that is otherwise sound can't work on a family."""
     size, gemm = tile.thread_block.tile_size, tile.block_gemm
-    block = Block(size, gemm.warps, gemm.warp_tile, family)
+    block = WarpBlock(size, gemm.warps, gemm.warp_tile, family)
     if found := [*_instruction(instance, tile, family), *block.check_size()]:
         return found
     data_type = instance.signature.data_type
@@ -52,7 +52,7 @@ def _path(operand: str) -> str:
     return f"algorithm.transfer.{operand}_scalar_per_vector"
 
 
-def _loads(direction: Direction, tile: Tile, block: Block) -> tuple[Copy, Copy]:
+def _loads(direction: Direction, tile: Tile, block: WarpBlock) -> tuple[Copy, Copy]:
     a, b, _ = tile.widths
     return (
         block.load(_path("a"), block.tile.m, a, transposed=direction is Direction.BACKWARD_WEIGHT),
