@@ -1,5 +1,6 @@
 """GEMMs, against CK's own library and configs, and as the compiler made them."""
 
+import json
 from collections import Counter
 
 import ckb
@@ -50,3 +51,18 @@ def test_the_tile_engines_own_configs_are_read_as_they_are():
         result = run_ckb("validate", config, "--arch=gfx942")
         assert result.exit_code == 0, result.output
         assert "Kept " in result.stderr
+
+
+def test_tune_and_verify_run_a_list_of_gemms(tmp_path):
+    package, sizes = f"{HERE}/ckb-gfx942.tar.gz", tmp_path / "sizes"
+    sizes.write_text("M=32 N=32 K=64\n")
+
+    tuned = run_ckb("tune", package, sizes, "--emulate", "--json")
+    verified = run_ckb("verify", package, "--problems", sizes)
+
+    assert tuned.exit_code == verified.exit_code == 0, tuned.output + verified.output
+    found = {
+        (x["instance"], x["split_k"]) for y in json.loads(tuned.stdout) for x in y["candidates"]
+    }
+    assert {("rcr_xdl", 1), ("rcr_xdl", 2), ("batched_rrr_batched", 1), ("crr_tile", 1)} <= found
+    assert "gfx942: 3 of 3 problems ran." in verified.stdout

@@ -43,8 +43,6 @@ KNOW_CONVOLUTIONS = (
     "catalog/notation.py",
     "problems",
     "tuning",
-    "verify",
-    "tuner",
     "cli",
 )
 

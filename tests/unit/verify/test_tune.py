@@ -9,19 +9,27 @@ from pathlib import Path
 
 import pytest
 
+import ckb
 from ckb import emulator
-from ckb.tuning.perf_db import read_records
+from ckb.tuning.perf_db import read_records, read_results
 from ckb_actions.package import write_package
 from tests.support.catalogs import run_ckb
 from tests.support.manifests import manifest_of
 from tests.support.samples import SAMPLES
 
 INSTANCES = [SAMPLES[name] for name in ("fwd_xdl", "fwd_dl", "bwd_weight_xdl")]
+INSTANCES += ckb.loads("""
+version: 1
+signatures: {rcr: {operator: gemm, data_type: fp16, a: {layout: row}, b: {layout: column}}}
+algorithms: {xdl: {kind: gemm_xdl, thread_block: {tile_size: 16x16x32}}}
+instances: [{name: rcr, signatures: rcr, algorithms: xdl}]
+""")
 LAYER = "MIOpenDriver convfp16 -n 250 -c 40 -H 10 -W 10 -k 100 -y 5 -x 5 -p 2 -q 2"
 SCRIPT = r"""#!/bin/sh
 case $1 in
   --help) echo "Usage: ckb-self-test --problems {usage}"; exit;;
-  --device) {device}; printf '%s\tgfx942\tOp<%s>\n' fwd_xdl 1 fwd_dl 2 bwd_weight_xdl 3; exit;;
+  --device) {device}; printf '%s\tgfx942\tOp<%s>\n' fwd_xdl 1 fwd_dl 2 bwd_weight_xdl 3 rcr 4
+    exit;;
 esac
 echo "$@" >> calls
 for word; do case $word in
@@ -191,3 +199,19 @@ def test_the_report_refuses_a_file_with_no_times():
     result = run_ckb("report", "ckb.tar.gz", "--tuning", "plain.db.txt")
 
     assert (result.exit_code, "holds no times to plot" in result.stderr) == (1, True)
+
+
+def test_gemms_are_timed_resumed_and_plotted_from_the_file_that_select_reads():
+    Path("sizes").write_text("M=1000 N=500 K=5000\n")
+    assert tune().exit_code == 0
+
+    result = run_ckb("tune", "ckb.tar.gz", "sizes", "--operator=gemm")
+
+    # 2 x 2,500 million operations, and 2 x (5 + 2.5 + 0.5) million bytes.
+    assert re.search(r"0\.5000 ms +10\.00 TFLOPS +32\.0 GB/s  rcr, split-K 8", result.stdout)
+    last = Path("gfx942.db.txt").read_text().splitlines()[-1]
+    assert last.startswith("gemm_fp16_rcr-1x1000x500x5000=CkbTimings:rcr+8@0.5,rcr+1@2,")
+    assert "1 tuned earlier" in run_ckb("tune", "ckb.tar.gz", "sizes", "--operator=gemm").stdout
+    page = run_ckb("report", "ckb.tar.gz", "--tuning", "gfx942.db.txt", "--out", "-").stdout
+    assert "rcr, split-K 8: 0.5 ms, 10.0 TFLOPS" in page
+    assert len(list(read_results("gfx942.db.txt"))) == 2

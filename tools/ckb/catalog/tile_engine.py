@@ -13,7 +13,7 @@ from ckb.catalog.expand import violations
 from ckb.catalog.format import listed
 from ckb.catalog.limits import MAX_COMBINATIONS, MAX_INSTANCES
 from ckb.catalog.parts import InvalidError, parser
-from ckb.diagnostics import CatalogError, Diagnostic, KeyPath
+from ckb.diagnostics import CatalogError, Diagnostic, KeyPath, Place
 from ckb.kinds.fields import TileThreadBlock, Warps
 from ckb.kinds.rules import ck_tile
 from ckb.library import Filter
@@ -85,6 +85,10 @@ class _Problem(Model):
 class _Tests(Model):
     problem_sizes: Annotated[tuple[_Problem, ...], Field(max_length=1000)] = ()
 
+    @property
+    def cases(self) -> tuple[GemmCase, ...]:
+        return tuple(GemmCase(x.m, x.n, x.k, x.split_k) for x in self.problem_sizes)
+
 
 class _About(Model):
     model_config = ConfigDict(extra="ignore")
@@ -127,11 +131,7 @@ def expand_config(document: Document, wanted: Filter) -> Expansion:
     def error(path: KeyPath, message: str, remedy: str) -> CatalogError:
         return CatalogError(Diagnostic(document.place(path), message, remedy))
 
-    try:
-        config = parser(_Config)(document.data)
-    except InvalidError as invalid:
-        found = (Diagnostic(document.place(x.path), x.message, x.remedy) for x in invalid.mistakes)
-        raise CatalogError(*found) from None
+    config = _read(document)
     if config.permute_n:
         raise error(("permute_n",), "ckb builds no GEMM that permutes N.", "Make it false.")
     signatures = list(_signatures(config, wanted))
@@ -140,8 +140,7 @@ def expand_config(document: Document, wanted: Filter) -> Expansion:
         message = f"It has {prod(counts):,} combinations. The limit is {MAX_COMBINATIONS:,}."
         raise error(("tile_config",), message, "Shorten its lists.")
 
-    expansion, sizes = Expansion([], Counter()), config.test_params.problem_sizes
-    cases = tuple(GemmCase(x.m, x.n, x.k, x.split_k) for x in sizes)
+    expansion, cases = Expansion([], Counter()), config.test_params.cases
     origin = str(document.place(()))
     candidates = [(x, shape) for x in signatures for shape in _shapes(config, x, expansion.dropped)]
     if (count := len(candidates) * len(_traits(config))) > MAX_INSTANCES:
@@ -158,6 +157,20 @@ def expand_config(document: Document, wanted: Filter) -> Expansion:
     if not expansion.instances:
         raise error(("tile_config",), str(expansion), "docs/gemm.md says what each must satisfy.")
     return expansion
+
+
+def read_cases(document: Document) -> Iterator[tuple[Place, GemmCase]]:
+    """A config's problems, each with its place. Raises CatalogError."""
+    for index, case in enumerate(_read(document).test_params.cases):
+        yield document.place(("test_params", "problem_sizes", index)), case
+
+
+def _read(document: Document) -> _Config:
+    try:
+        return parser(_Config)(document.data)
+    except InvalidError as invalid:
+        found = (Diagnostic(document.place(x.path), x.message, x.remedy) for x in invalid.mistakes)
+        raise CatalogError(*found) from None
 
 
 def _signatures(config: _Config, wanted: Filter) -> Iterator[Signature]:

@@ -27,10 +27,12 @@ from ckb.model.instance import (
     rankings,
     reconcile_policies,
 )
+from ckb.model.problem import BaseProblem
 from ckb.model.signature import BaseSignature, Gemm, Operand
 
 __all__ = [
     "Algorithm",
+    "BaseProblem",
     "BaseSignature",
     "BlockAlgorithm",
     "Condition",

@@ -1,9 +1,9 @@
 """What a time means for a problem."""
 
-from math import prod
 from typing import NamedTuple
 
-from ckb.operators.convolution.problem import Problem
+from ckb.model import BaseProblem
+from ckb.model.choices import ROLES
 
 
 class Rates(NamedTuple):
@@ -13,11 +13,9 @@ class Rates(NamedTuple):
     gb_per_s: float
 
 
-def rates(problem: Problem, milliseconds: float) -> Rates:
-    """A product and its sum are two operations. Every direction has as many, padding included."""
-    shape = problem.shape
-    operations = 2 * shape.elements("output") * shape.input_channels * prod(shape.filter)
-    moved = sum(shape.elements(x.role) * x.data_type.bytes for x in problem.signature.operands)
+def rates(problem: BaseProblem, milliseconds: float) -> Rates:
+    """A product and its sum are two operations."""
+    moved = sum(problem.elements(x) * problem.signature.operand(x).data_type.bytes for x in ROLES)
     if not milliseconds:
         return Rates(0, 0)
-    return Rates(operations / milliseconds / 1e9, moved / milliseconds / 1e6)
+    return Rates(2 * problem.products / milliseconds / 1e9, moved / milliseconds / 1e6)

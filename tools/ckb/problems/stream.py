@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ckb.diagnostics import CkbError
-from ckb.problems.progress import Progress
+from ckb.problems.progress import Progress, silent
 
 STANDARD_INPUT = "-"
 _PIECE = 2**20
@@ -38,6 +38,17 @@ def pieces_of(path: str, progress: Progress) -> Iterator[str]:
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise CkbError(f"can't read {name_of(path)}: {cause}.") from None
+
+
+def lines_of(path: str, longest: int, progress: Progress = silent) -> Iterator[str]:
+    """The same text in lines. It may end early, with one that is longer than `longest`."""
+    rest = ""
+    for piece in pieces_of(path, progress):
+        *whole, rest = (rest + piece).split("\n")
+        yield from whole
+        if len(rest) > longest:
+            break
+    yield rest
 
 
 def _open(path: str, stack: ExitStack) -> io.BufferedReader:

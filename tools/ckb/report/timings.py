@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ckb.diagnostics import CkbError
-from ckb.problems import Problem
+from ckb.model import BaseProblem
 from ckb.problems.rates import Rates, rates
 from ckb.tuning.perf_db import Record, Timing, read_records
 
@@ -15,7 +15,7 @@ MOST_DOTS = 100
 class Row(NamedTuple):
     """A problem, and each of its fastest instances at that one's best split-K, the winner first."""
 
-    problem: Problem
+    problem: BaseProblem
     dots: list[tuple[Timing, Rates]]
 
 

@@ -9,11 +9,8 @@ from tempfile import NamedTemporaryFile
 from typing import Literal, NamedTuple
 
 from ckb.diagnostics import CkbError
-from ckb.model import Direction
-from ckb.operators.convolution.signature import Signature
-from ckb.problems import Problem
+from ckb.model import BaseProblem
 from ckb.verify import Package, SelfTest
-from ckb.verify.trials import line_of
 
 SPLITS = (1, 2, 4, 8, 16, 32, 64, 128)
 """Those that MIOpen tries."""
@@ -69,16 +66,17 @@ class Bench:
         timed = ["--time", f"--warm-up={warm_up}", f"--repeats={repeats}"]
         self._options = ["--announce", *(["--cut"] if self.emulated else timed)]
 
-    def candidates(self, signature: Signature) -> list[Candidate]:
-        """Whether or not they support a given problem."""
-        splits = SPLITS[:1] if signature.direction is Direction.FORWARD else SPLITS
-        return [Candidate(name, each) for name in self._names[signature.slug] for each in splits]
+    def candidates(self, problem: BaseProblem) -> list[Candidate]:
+        """Whether or not they support its sizes."""
+        splits = SPLITS if problem.takes_split_k else SPLITS[:1]
+        names = self._names[problem.signature.slug]
+        return [Candidate(name, each) for name in names for each in splits]
 
-    def attempts(self, problem: Problem) -> Generator[Attempt, None, None]:
+    def attempts(self, problem: BaseProblem) -> Generator[Attempt, None, None]:
         """One for each candidate, in order. It raises if the problem itself can't be set up."""
-        pending = deque(self.candidates(problem.signature))
+        pending = deque(self.candidates(problem))
         with NamedTemporaryFile("w", prefix="ckb-tune-") as file:
-            print(line_of(problem), file=file, flush=True)
+            print(problem.line, file=file, flush=True)
             while pending:
                 with closing(self._until_one_stops(file.name, tuple(pending))) as attempts:
                     for each in attempts:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ckb.diagnostics import CkbError
-from ckb.problems import Problem
+from ckb.model import BaseProblem
 from ckb.tuner.bench import Attempt
 from ckb.tuning.perf_db import Record, Timing, format_line, key, read_records
 
@@ -35,11 +35,11 @@ class Journal:
         else:
             self._lead += f"{heading}\n"
 
-    def __contains__(self, problem: Problem) -> bool:
+    def __contains__(self, problem: BaseProblem) -> bool:
         return key(problem) in self._done
 
     def add(
-        self, problem: Problem, attempts: Sequence[Attempt], type_strings: Mapping[str, str]
+        self, problem: BaseProblem, attempts: Sequence[Attempt], type_strings: Mapping[str, str]
     ) -> None:
         """Write the times of those that passed, after a comment on each that failed."""
         lines = [

@@ -1,4 +1,4 @@
-"""The key by which MIOpen's performance databases name a convolution."""
+"""The key by which MIOpen's performance databases name a convolution, and ckb's for a GEMM."""
 
 import re
 from dataclasses import replace
@@ -6,10 +6,12 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ckb.diagnostics import CkbError, quote
-from ckb.model import DataType, Direction
+from ckb.model import BaseProblem, DataType, Direction
 from ckb.model.choices import ROLES
-from ckb.operators.convolution.problem import Problem, Shape, Sizes, packed_layout
+from ckb.operators.convolution.problem import Problem, Shape, Sizes, by, packed_layout
 from ckb.operators.convolution.signature import Signature, Tensor
+from ckb.operators.gemm import signature as gemm
+from ckb.operators.gemm.problem import GemmProblem, GemmShape
 
 _DIRECTIONS = dict(zip("FBW", Direction, strict=True))
 _LETTERS = {direction: letter for letter, direction in _DIRECTIONS.items()}
@@ -17,6 +19,7 @@ _TYPES = {each.upper(): each for each in DataType if each is not DataType.INT32}
 _NUMBER = "[0-9]{1,10}"
 _WORDS = "[A-Za-z]{1,30}x[A-Z0-9]{1,30}x[FBW]"
 _KEY = re.compile(rf"((?:{_NUMBER}x){{9}})({_NUMBER})x((?:{_NUMBER}x){{11}})({_WORDS})")
+_GEMM_KEY = re.compile(rf"(\w+)-({_NUMBER})x({_NUMBER})x({_NUMBER})x({_NUMBER})")
 
 
 class Form(NamedTuple):
@@ -71,6 +74,33 @@ class Key(NamedTuple):
             *(data_type.upper(), _LETTERS[direction]),
         )
         return "x".join(map(str, fields))
+
+
+class GemmKey(NamedTuple):
+    """As text, the signature's slug and G, M, N and K: `gemm_fp16_rcr-1x64x32x128`."""
+
+    signature: gemm.Signature
+    shape: GemmShape
+
+    @staticmethod
+    def of(problem: BaseProblem) -> "GemmKey":
+        """The problem must be a GEMM."""
+        assert isinstance(problem, GemmProblem)
+        return GemmKey(problem.signature, problem.shape)
+
+    @staticmethod
+    def read(text: str) -> "GemmKey | None":
+        """None if the text is no such key."""
+        if (match := _GEMM_KEY.fullmatch(text)) and (found := gemm.Signature.from_slug(match[1])):
+            return GemmKey(found, GemmShape(*map(int, match.groups()[1:])))
+        return None
+
+    def problem(self, place: str = "") -> GemmProblem:
+        """The one problem that has this key."""
+        return GemmProblem(self.signature, self.shape, place)
+
+    def __str__(self) -> str:
+        return f"{self.signature.slug}-{by(self.shape)}"
 
 
 def split_key(text: str) -> tuple[str, ...]:

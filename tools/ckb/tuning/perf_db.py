@@ -1,4 +1,7 @@
-"""MIOpen's performance databases, `*.db.txt`: a line is `KEY=SOLVER:CONFIG;SOLVER:CONFIG...`."""
+"""MIOpen's performance databases, `*.db.txt`: a line is `KEY=SOLVER:CONFIG;SOLVER:CONFIG...`.
+
+`ckb tune` adds lines for GEMMs, under keys that MIOpen never looks up.
+"""
 
 import os
 import re
@@ -8,12 +11,12 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ckb.diagnostics import CkbError, quote
-from ckb.model import Direction
+from ckb.model import BaseProblem, Direction
 from ckb.operators.convolution.problem import Problem
 from ckb.problems.progress import Progress, silent
-from ckb.problems.stream import name_of, pieces_of
+from ckb.problems.stream import lines_of, name_of
 from ckb.tuning.ids import current
-from ckb.tuning.keys import Key, read_key, split_key
+from ckb.tuning.keys import GemmKey, Key, read_key, split_key
 
 LONGEST_LINE = 4 * 2**20
 
@@ -43,21 +46,29 @@ class Result(NamedTuple):
 
 
 class Record(NamedTuple):
-    """A problem and its result."""
+    """A problem and its result. A GEMM's has no ID, which only MIOpen needs."""
 
-    problem: Problem
+    problem: BaseProblem
     type_string: str
     split_k: int = 1
     timings: tuple[Timing, ...] = ()
 
 
-def key(problem: Problem) -> str:
+def key(problem: BaseProblem) -> str:
     """MIOpen's key. That of a backward problem holds the output's size, not the image's."""
-    return str(Key.of(problem))
+    return str(Key.of(problem) if isinstance(problem, Problem) else GemmKey.of(problem))
 
 
 def format_line(record: Record) -> str:
     """A line as MIOpen writes it, with the timings under a solver's name that it passes over."""
+    entries = [_solver_entry(record)] if isinstance(record.problem, Problem) else []
+    best_first = sorted(record.timings, key=attrgetter("milliseconds"))
+    if timings := ",".join(f"{name}+{k}@{time:.6g}" for name, k, time in best_first):
+        entries.append(f"{_TIMINGS}:{timings}")
+    return f"{key(record.problem)}={';'.join(entries)}"
+
+
+def _solver_entry(record: Record) -> str:
     signature = record.problem.signature
     direction, solid = signature.direction, signature.spatial_dim == 3
     # MIOpen's 3D backward-data solver takes no split-K, and so would not know the ID.
@@ -66,24 +77,27 @@ def format_line(record: Record) -> str:
     )
     split = f"+{record.split_k}" if splits or record.split_k > 1 else ""
     solver = f"ConvHipImplicitGemm{'3D' * solid}Group{_SOLVER_WORDS[direction]}Xdlops"
-    line = f"{key(record.problem)}={solver}:{record.type_string}{split}"
-    best_first = sorted(record.timings, key=attrgetter("milliseconds"))
-    timings = ",".join(f"{name}+{k}@{time:.6g}" for name, k, time in best_first)
-    return f"{line};{_TIMINGS}:{timings}" if timings else line
+    return f"{solver}:{record.type_string}{split}"
 
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
-    """The lines that have a grouped CK winner. Each problem's place is its file and line."""
-    for number, found, result in read_results(path):
+    """The lines with a grouped CK winner or a GEMM. Each problem has its file and line."""
+    for number, found, result in _read(path, silent):
         yield Record(found.problem(f"{name_of(os.fspath(path))}:{number}"), *result)
 
 
 def read_results(
     path: str | os.PathLike[str], progress: Progress = silent
 ) -> Iterator[tuple[int, Key, Result]]:
-    """As `read_records`, but quick enough for AMD's files. The number is the line's."""
+    """Its convolutions, quickly enough for AMD's files. The number is the line's."""
+    return ((n, found, x) for n, found, x in _read(path, progress) if isinstance(found, Key))
+
+
+def _read(
+    path: str | os.PathLike[str], progress: Progress
+) -> Iterator[tuple[int, Key | GemmKey, Result]]:
     file = os.fspath(path)
-    for number, written in enumerate(_lines(file, progress), start=1):
+    for number, written in enumerate(lines_of(file, LONGEST_LINE, progress), start=1):
         if (line := written.strip()) and not line.startswith("#"):
             try:
                 parsed = _parse(line)
@@ -93,17 +107,7 @@ def read_results(
                 yield number, *parsed
 
 
-def _lines(file: str, progress: Progress) -> Iterator[str]:
-    rest = ""
-    for piece in pieces_of(file, progress):
-        *whole, rest = (rest + piece).split("\n")
-        yield from whole
-        if len(rest) > LONGEST_LINE:
-            break
-    yield rest
-
-
-def _parse(line: str) -> tuple[Key, Result] | None:
+def _parse(line: str) -> tuple[Key | GemmKey, Result] | None:
     if line.startswith("SQLite format 3"):
         raise CkbError("this is an SQLite database. Give the text form, *.db.txt or *.udb.txt.")
     if len(line) > LONGEST_LINE:
@@ -113,6 +117,9 @@ def _parse(line: str) -> tuple[Key, Result] | None:
         raise CkbError(
             f"expected KEY=SOLVER:CONFIG, as in MIOpen's *.db.txt, but this is {quote(line)}."
         )
+    if gemm := GemmKey.read(text):
+        timings = _timings(entries.removeprefix(f"{_TIMINGS}:"))
+        return gemm, Result("", timings[0].split_k, timings)
     parts = split_key(text)
     if not _ENTRIES.fullmatch(entries):
         raise CkbError(

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ckb.diagnostics import CkbError
-from ckb.problems import Problem
+from ckb.model import BaseProblem
 from ckb.verify.package import Package, Shipped
 from ckb.verify.self_test import Judgement, SelfTest
 
@@ -18,7 +18,7 @@ from ckb.verify.self_test import Judgement, SelfTest
 class Trials:
     """With no `problems`, each instance gets those that follow from its tile."""
 
-    problems: Sequence[Problem] = ()
+    problems: Sequence[BaseProblem] = ()
     cut: bool = True
     """Whether to make `problems` small enough to take about a second each."""
     random: int = 0
@@ -63,22 +63,16 @@ def verify_package(
             pool.shutdown(cancel_futures=True)
 
 
-def line_of(problem: Problem) -> str:
-    """The sizes as the self-test reads and prints them."""
-    return str(problem.shape).replace(" pads=", " left_pads=")
-
-
-def slugs_of(problem: Problem) -> set[str]:
+def slugs_of(problem: BaseProblem) -> set[str]:
     """The signatures that may run a problem: as it is, or as MIOpen would give it to CK."""
-    forms = (problem, problem.channels_last())
-    return {each.signature.slug for form in forms for each in (form, form.without_tf32())}
+    return {x.signature.slug for keep in (True, False) for x in problem.forms(keep_layouts=keep)}
 
 
-def _write_problems(problems: Iterable[Problem], folder: Path) -> dict[str, Path]:
+def _write_problems(problems: Iterable[BaseProblem], folder: Path) -> dict[str, Path]:
     lines: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for problem in problems:
         for slug in slugs_of(problem):
-            lines[slug][f"{line_of(problem)}\n"] = None
+            lines[slug][f"{problem.line}\n"] = None
     for slug, distinct in lines.items():
         (folder / slug).write_text("".join(distinct))
     return {slug: folder / slug for slug in lines}

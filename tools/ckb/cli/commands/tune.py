@@ -9,12 +9,13 @@ from pathlib import Path
 import click
 
 from ckb import emulator
-from ckb.cli.covering import keep_layouts_option, progress_bar, read_with_notes
+from ckb.cli.covering import keep_layouts_option, progress_bar
 from ckb.cli.options import PATH, json_option
 from ckb.cli.output import counted, print_json, printable, progress
+from ckb.cli.package_problems import operator_option, problem_reader
 from ckb.diagnostics import CkbError
+from ckb.model import BaseProblem
 from ckb.model.arch import parse_arch
-from ckb.problems import Problem
 from ckb.problems.rates import rates
 from ckb.tuner import Attempt, Bench, Journal
 from ckb.verify import Package, SelfTest, open_package
@@ -26,7 +27,7 @@ _MOST_SHOWN = 3
 class _Outcome:
     """`attempts` are those of the candidates that support the problem, the fastest first."""
 
-    problem: Problem
+    problem: BaseProblem
     status: str
     remark: str = ""
     attempts: list[Attempt] = field(default_factory=list)
@@ -66,6 +67,7 @@ class _Outcome:
     metavar="SECONDS",
     help="The longest that one instance may take on one problem.",
 )
+@operator_option
 @keep_layouts_option
 @click.option("--emulate", is_flag=True, help="Only check results, on an emulated GPU.")
 @click.option("--arch", metavar="ARCH", help="The GPU to emulate.  [default: the package's first]")
@@ -77,23 +79,26 @@ def tune(
     warm_up: int,
     repeats: int,
     timeout: int,
+    operator: str | None,
     keep_layouts: bool,
     emulate: bool,
     arch: str | None,
     as_json: bool,
 ) -> None:
-    """Verify and time a package's instances on your convolutions, on this machine's GPU.
+    """Verify and time a package's instances on your problems, on this machine's GPU.
 
-    Each problem gets every instance and split-K that supports it. `ckb select --tuning` and
-    `ckb report --tuning` read the file that this writes. Run it again to resume.
+    A LOG has MIOpenDriver commands, or GEMMs in lines like `M=64 N=32 K=128`, or is a config of
+    CK's tile engine. Each problem gets every instance and split-K that supports it.
+    `ckb select --tuning` and `ckb report --tuning` read the file that this writes. Run it again
+    to resume.
     """
     if arch and not emulate:
         raise click.UsageError("--arch goes with --emulate. HIP_VISIBLE_DEVICES picks a real GPU.")
     arch = arch and str(parse_arch(arch))
-    given = read_with_notes(logs).problems
-    problems = list(dict.fromkeys(x if keep_layouts else x.channels_last() for x in given))
     outcomes = []
     with open_package(path) as package:
+        given = problem_reader(logs, operator)(package)
+        problems = list(dict.fromkeys(x.forms(keep_layouts=keep_layouts)[0] for x in given))
         with progress("Building the emulator" if emulate else "Finding the GPU"):
             self_test = SelfTest(
                 package.self_test, emulator.library() if emulate else None, timeout
@@ -123,10 +128,8 @@ def _bench(
         raise CkbError(f"{package.name}: {error}") from None
 
 
-def _tune(problem: Problem, bench: Bench, journal: Journal | None, place: str) -> _Outcome:
-    forms = [
-        x for x in dict.fromkeys([problem, problem.without_tf32()]) if bench.candidates(x.signature)
-    ]
+def _tune(problem: BaseProblem, bench: Bench, journal: Journal | None, place: str) -> _Outcome:
+    forms = [x for x in problem.forms(keep_layouts=True) if bench.candidates(x)]
     for form in forms:
         if journal and form in journal:
             return _Outcome(form, "earlier", "Tuned in an earlier run.")
@@ -144,9 +147,9 @@ def _tune(problem: Problem, bench: Bench, journal: Journal | None, place: str) -
     return _Outcome(problem, "uncovered", f"No instance of the package {reason}.")
 
 
-def _attempts(problem: Problem, bench: Bench, place: str) -> list[Attempt]:
+def _attempts(problem: BaseProblem, bench: Bench, place: str) -> list[Attempt]:
     attempts: list[Attempt] = []
-    activity, total = f"{place} {problem.place}", len(bench.candidates(problem.signature))
+    activity, total = f"{place} {problem.place}", len(bench.candidates(problem))
     with progress_bar() as show, closing(bench.attempts(problem)) as running:
         show(activity, 0, total)
         for each in running:

@@ -1,21 +1,22 @@
 """`ckb verify`."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
 import click
 
 from ckb import emulator
-from ckb.cli.covering import progress_bar, read_with_notes
+from ckb.cli.covering import progress_bar
 from ckb.cli.options import PATH, json_option
 from ckb.cli.output import counted, print_json, printable, progress
+from ckb.cli.package_problems import operator_option, problem_reader
 from ckb.diagnostics import CkbError
 from ckb.verify import Judgement, Package, SelfTest, Trials, open_package, verify_package
 from ckb.verify.package import distinct_packages
 from ckb.verify.self_test import DEFAULT_TIMEOUT
-from ckb.verify.trials import line_of, slugs_of
+from ckb.verify.trials import slugs_of
 
 _FIXED_PROBLEMS = (
     "Its self-test is that of ckb's first release, whose fixed problems may leave parts of a tile "
@@ -31,8 +32,9 @@ _FIXED_PROBLEMS = (
     type=PATH,
     multiple=True,
     metavar="FILE",
-    help="Run the convolutions of this log, not those that follow from each instance's tile.",
+    help="Run the problems of this log or list, not those that follow from each instance's tile.",
 )
+@operator_option
 @click.option("--whole", is_flag=True, help="Don't make those smaller. This can take hours.")
 @click.option(
     "--random",
@@ -60,6 +62,7 @@ _FIXED_PROBLEMS = (
 def verify(
     packages: tuple[Path, ...],
     logs: tuple[Path, ...],
+    operator: str | None,
     whole: bool,
     random: int,
     seed: int,
@@ -71,13 +74,16 @@ def verify(
     A PACKAGE is a .tar.gz, or the folder that it unpacks to. Its self-test program is run. The
     parts of a split package must lie side by side.
     """
-    problems = read_with_notes(logs).problems if logs else ()
-    trials = Trials(problems, cut=not whole, random=random, seed=seed)
+    read = problem_reader(logs, operator)
+
+    def trials_of(package: Package) -> Trials:
+        return Trials(read(package) if logs else (), cut=not whole, random=random, seed=seed)
+
     records: list[dict[str, object]] = []
     all_right = True
     for path in distinct_packages(packages):
         try:
-            judgements = _verify(path, trials, timeout, as_json)
+            judgements = _verify(path, trials_of, timeout, as_json)
         except CkbError as error:
             click.echo(f"ckb: {error}", err=True)
             all_right = False
@@ -89,8 +95,11 @@ def verify(
     click.get_current_context().exit(0 if all_right else 1)
 
 
-def _verify(path: Path, trials: Trials, timeout: int, as_json: bool) -> list[Judgement]:
+def _verify(
+    path: Path, trials_of: Callable[[Package], Trials], timeout: int, as_json: bool
+) -> list[Judgement]:
     with open_package(path) as package:
+        trials = trials_of(package)
         with progress("Building the emulator"):
             self_test = SelfTest(package.self_test, emulator.library(), timeout)
         try:
@@ -133,7 +142,7 @@ def _count(judgements: Sequence[Judgement]) -> str:
 
 def _coverage(package: Package, judgements: Sequence[Judgement], trials: Trials) -> Iterator[str]:
     """For each arch, how many of a log's problems were run, and how many of those were cut."""
-    wanted = [(slugs_of(each), line_of(each)) for each in trials.problems]
+    wanted = [(slugs_of(each), each.line) for each in trials.problems]
     for arch in dict.fromkeys(each.arch for each in judgements if wanted):
         pairs = [x for x in zip(package.entries, judgements, strict=True) if x[0].arch == arch]
         ran = {(entry.signature, line) for entry, each in pairs for line in each.problems}

@@ -8,7 +8,7 @@ from itertools import chain
 from math import prod
 
 from ckb.diagnostics import CkbError, quote
-from ckb.model import DataType
+from ckb.model import BaseProblem, DataType, Direction
 from ckb.model.choices import ROLES, Role
 from ckb.operators.convolution.layout import Layout
 from ckb.operators.convolution.signature import Signature
@@ -67,12 +67,32 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Problem:
-    """A signature at one shape. `place`, such as `model.txt:12`, plays no part in equality."""
+class Problem(BaseProblem):
+    """A convolution's signature at one shape."""
 
     signature: Signature
     shape: Shape
     place: str = field(default="", compare=False)
+
+    @property
+    def line(self) -> str:
+        return str(self.shape).replace(" pads=", " left_pads=")
+
+    @property
+    def products(self) -> int:
+        """Every direction has as many, padding included."""
+        return self.elements("output") * self.shape.input_channels * prod(self.shape.filter)
+
+    def elements(self, role: Role) -> int:
+        return self.shape.elements(role)
+
+    @property
+    def takes_split_k(self) -> bool:
+        return self.signature.direction is not Direction.FORWARD
+
+    def forms(self, *, keep_layouts: bool) -> list["Problem"]:
+        first = self if keep_layouts else self.channels_last()
+        return list(dict.fromkeys([first, first.without_tf32()]))
 
     def channels_last(self) -> "Problem":
         """The problem that MIOpen gives to CK, once it has transposed the tensors."""

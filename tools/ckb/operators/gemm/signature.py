@@ -1,5 +1,6 @@
 """What a GEMM computes: C = A x B, where A is M x K and B is K x N."""
 
+import re
 from collections.abc import Iterator, Mapping
 from enum import auto
 from functools import cache
@@ -73,6 +74,18 @@ class Signature(BaseSignature):
         types = [each.data_type for each in self.gemm]
         words = ["gemm", *(types if len(set(types)) > 1 else types[:1]), self.majors]
         return "_".join(["batched"] * self.batched + words)
+
+    @classmethod
+    def from_slug(cls, slug: str) -> Self | None:
+        """The signature that has this slug, if any."""
+        one = f"(?:{'|'.join(DataType)})"
+        match = re.fullmatch(f"(batched_)?gemm_({one}|{one}_{one}_{one})_([rc]{{3}})", slug)
+        if not match:
+            return None
+        types = (match[2].split("_") * 3)[:3]
+        rows = zip("abc", match[3], types, strict=True)
+        matrices = {name: {"layout": major, "data_type": held} for name, major, held in rows}
+        return cls.model_validate({"data_type": types[0], "batched": bool(match[1]), **matrices})
 
     @model_validator(mode="after")
     def _keep_shortest_spelling(self) -> Self:

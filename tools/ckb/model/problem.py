@@ -1,0 +1,37 @@
+"""What the problems of all operators have, so that any can be verified and timed."""
+
+from abc import ABC, abstractmethod
+from typing import Self
+
+from ckb.model.choices import Role
+from ckb.model.signature import BaseSignature
+
+
+class BaseProblem(ABC):
+    """A signature at some sizes. `place`, such as `model.txt:12`, plays no part in equality."""
+
+    signature: BaseSignature
+    place: str
+
+    @property
+    @abstractmethod
+    def line(self) -> str:
+        """The sizes as the self-test reads and prints them."""
+
+    @property
+    @abstractmethod
+    def products(self) -> int:
+        """How many multiplications it takes."""
+
+    @abstractmethod
+    def elements(self, role: Role) -> int:
+        """The size of a whole tensor."""
+
+    @property
+    def takes_split_k(self) -> bool:
+        """Whether some kernel may split its sums among workgroups."""
+        return True
+
+    def forms(self, *, keep_layouts: bool) -> list[Self]:
+        """The problems that may be run for it, the preferred one first."""
+        return [self]
