@@ -9,10 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ckb.emit.sources import create_symbol
-from ckb.emit.templating import render
+from ckb.emit.sources import ShardSource
 from ckb.model.arch import parse_arch
 from ckb.operators import kind_of
+from ckb.plan.shards import Shard
 from ckb_actions.code_object import read_kernels
 from ckb_actions.host_object import kernels_by_instance
 from ckb_actions.inspect_shard import find_faults
@@ -112,7 +112,7 @@ def _compile(batch, arch, folder, *mode):
     """Run one pass, and return its errors. Those that name an instance are recorded."""
     kind, source = kind_of(batch[0]), folder / "batch.cpp"
     for each in batch:
-        text = render("shard.cpp", kind=kind, symbols={each: create_symbol(each, None)})
+        text = ShardSource(Shard((each,)), None).text()
         (folder / f"{each.name}.inc").write_text(text)
     headers = (*kind.headers, *(f"{each.name}.inc" for each in batch))
     source.write_text("".join(f'#include "{header}"\n' for header in headers))
