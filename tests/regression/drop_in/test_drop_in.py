@@ -1,5 +1,6 @@
 """A package of a few of CK's instances serves programs that were written for CK's own library."""
 
+import json
 import os
 import re
 import shutil
@@ -148,3 +149,20 @@ def test_it_has_each_component_of_instances_and_no_other(package, find_package):
     assert "composable_kernel" not in named.stderr
     assert required.returncode != 0
     assert "has no utility" in required.stderr
+
+
+@pytest.mark.parametrize(("standard", "flag"), [("17", "++17"), ("", "++20")])
+def test_a_consumer_keeps_a_standard_that_it_sets(configure, package, examples, standard, flag):
+    """MIOpen 3.3 sets C++17, and does not compile as C++20."""
+    build = configure(
+        "ck_clients",
+        package,
+        EXAMPLES=examples,
+        GPU_TARGETS=ARCH,
+        PRINT_FACTORIES=next(examples.glob("*/*.cpp")),
+        CMAKE_EXPORT_COMPILE_COMMANDS="ON",
+        **({"CMAKE_CXX_STANDARD": standard} if standard else {}),
+    )
+
+    commands = json.loads((build / "compile_commands.json").read_text())
+    assert {re.search(r"-std=\w+(\S+)", each["command"])[1] for each in commands} == {flag}
