@@ -33,7 +33,7 @@ main:
   .amdhsa_private_segment_fixed_size 16
   .amdhsa_next_free_vgpr 128
   .amdhsa_next_free_sgpr 32
-  .amdhsa_float_denorm_mode_32 3
+  .amdhsa_float_denorm_mode_32 {denormals}
   {directive}
 .end_amdhsa_kernel
 
@@ -60,13 +60,12 @@ def lanes_of(arch):
     return parse_arch(arch).family.wave_size
 
 
-def launch(arch, body, data, threads=None, spare=0, **variables):
+def launch(arch, body, data, threads=None, spare=0, denormals=3, **variables):
     """Return the run, and the data afterwards. Their address is in s[2:3], and v0 is the thread."""
     lanes = lanes_of(arch)
     directive = ".amdhsa_wavefront_size32 1" if lanes == 32 else ".amdhsa_accum_offset 128"
-    source = _KERNEL.format(
-        arch=arch, body=body, lanes=lanes, lds=LDS_BYTES, directive=directive * (arch != "gfx908")
-    )
+    settings = {"directive": directive * (arch != "gfx908"), "denormals": denormals}
+    source = _KERNEL.format(arch=arch, body=body, lanes=lanes, lds=LDS_BYTES, **settings)
     with tempfile.TemporaryDirectory() as name:
         text, code, memory = (Path(name, file) for file in ("kernel.s", "kernel.co", "memory"))
         text.write_text(source)

@@ -179,3 +179,26 @@ def test_a_block_that_the_kernel_does_not_allow_is_refused():
     result, _ = launch("gfx942", "", DATA, threads=512)
     assert result.status == 1
     assert "its block has 512 threads, but the kernel allows 256" in result.stderr
+
+
+def test_a_grid_may_be_given_in_threads_as_miopen_gives_it():
+    whole, cut = (launch("gfx942", "", DATA, 64, GRID_THREADS=x)[0] for x in ("192", "200"))
+    assert [(each["grid"], each["block"]) for each in whole.launches] == [([3, 1, 1], [64, 1, 1])]
+    assert (whole.status, cut.status) == (0, STOPPED)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "status"), [(3, 0.5, 0), (2**-130, 2**10, STOPPED), (2**-126, 0.5, STOPPED)]
+)
+def test_a_kernel_that_flushes_denormals_runs_until_it_meets_one(a, b, status):
+    """MIOpen's OpenCL kernels have that mode."""
+    body = """
+    v_mov_b32 v1, 0
+    global_load_dwordx2 v[2:3], v1, s[2:3]
+    s_waitcnt vmcnt(0)
+    v_mul_f32 v2, v2, v3
+    global_store_dword v1, v2, s[2:3]
+    """
+    result, data = launch("gfx942", body, np.array([a, b], np.float32), denormals=0)
+    assert result.status == status
+    assert "denormal" in result.stderr if status else data[0] == a * b

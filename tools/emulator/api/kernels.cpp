@@ -8,9 +8,6 @@ using namespace ckb::emulator;
 
 namespace {
 
-/// Round to nearest and keep denormals, which is what hipcc asks for unless it is told otherwise.
-constexpr u32 kIeeeFloatMode = 0xF0;
-
 struct Configuration {
   dim3 grid;
   dim3 block;
@@ -89,9 +86,9 @@ hipError_t launch(hipFunction_t function, dim3 grid, dim3 block, size_t lds_byte
       return fail(hipErrorInvalidConfiguration);
     }
     const KernelDescriptor& descriptor = kernel.descriptor;
-    if (descriptor.float_mode != kIeeeFloatMode || descriptor.clamps_fp16_overflow ||
+    if (descriptor.rounding != 0 || descriptor.clamps_fp16_overflow ||
         descriptor.wants_workgroup_info) {
-      fault("%s starts in a mode that is not modelled, such as flushing denormals.",
+      fault("%s starts in a mode that is not modelled, such as rounding toward zero.",
             kernel.name.c_str());
     }
     // Decoded here, so that code which can't be read is reported before any wave starts.
@@ -135,6 +132,17 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
                                  void** arguments, void** extra) {
   return launch(function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, lds_bytes,
                 {arguments, extra});
+}
+
+/// Its grid is in threads. The header that exports it compiles only as HIP.
+extern "C" [[gnu::visibility("default")]] hipError_t hipExtModuleLaunchKernel(
+    hipFunction_t function, u32 x, u32 y, u32 z, u32 block_x, u32 block_y, u32 block_z,
+    size_t lds_bytes, hipStream_t, void** arguments, void** extra, hipEvent_t, hipEvent_t, u32) {
+  if (block_x == 0 || block_y == 0 || block_z == 0) return fail(hipErrorInvalidValue);
+  if (x % block_x != 0 || y % block_y != 0 || z % block_z != 0)
+    stop("a grid that ends within a workgroup is not modelled.");
+  return launch(function, {x / block_x, y / block_y, z / block_z}, {block_x, block_y, block_z},
+                lds_bytes, {arguments, extra});
 }
 
 // Occupancy is not modelled: a compute unit takes one workgroup of any kernel.

@@ -96,6 +96,17 @@ hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void
   return hipSuccess;
 }
 
+hipError_t hipMemPtrGetInfo(void* data, size_t* bytes) {
+  *bytes = 0;
+  if (data == nullptr) return hipSuccess;
+  return on_device([&] {
+    const Allocation* allocation = memory().find(address_of(data), 1);
+    if (allocation == nullptr) return fail(hipErrorInvalidValue);
+    *bytes = allocation->size();
+    return hipSuccess;
+  });
+}
+
 hipError_t hipMemGetInfo(size_t* free, size_t* total) {
   *total = memory_capacity();
   *free = *total - on_device([] { return memory().total_size(); });

@@ -19,7 +19,9 @@ struct KernelDescriptor {
   u32 more_reserved[6];
 
   u32 : 12;
-  u32 float_mode : 8;
+  /// 0 is to the nearest, for floats of every size.
+  u32 rounding : 4;
+  u32 denormals_kept : 4;
   u32 : 6;
   u32 clamps_fp16_overflow : 1;
   u32 : 5;
@@ -48,6 +50,7 @@ struct KernelDescriptor {
   u32 last_reserved;
 
   int wave_size() const { return wave32 ? 32 : 64; }
+  bool flushes_denormals() const { return denormals_kept != 0xF; }
 };
 static_assert(sizeof(KernelDescriptor) == 64);
 

@@ -2,6 +2,8 @@
 
 #include <cxxabi.h>
 
+#include <xmmintrin.h>
+
 #include <algorithm>
 #include <cfenv>
 #include <cstdlib>
@@ -30,6 +32,8 @@ std::string readable(const std::string& name) {
 Workgroup::Workgroup(const Launch& launch, Allocations& memory, Pointers pointers)
     : launch_(launch), pointers_(pointers) {
   std::fesetenv(FE_DFL_ENV);
+  // Only so does the CPU flag a denormal result that is exact.
+  if (launch.kernel.descriptor.flushes_denormals()) _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
   const int lanes = launch.kernel.descriptor.wave_size();
   const Wave::Surroundings surroundings{launch.code.program(lanes), memory, lds_, lanes};
   for (u64 first = 0; first < launch.work_items(); first += lanes) {
@@ -115,7 +119,12 @@ void Workgroup::set_work_item_ids(Wave& wave) {
 
 u64 Workgroup::resume(Wave& wave) {
   try {
-    return wave.run();
+    const u64 instructions = wave.run();
+    if (launch_.kernel.descriptor.flushes_denormals() &&
+        _MM_GET_EXCEPTION_STATE() & (_MM_EXCEPT_DENORM | _MM_EXCEPT_UNDERFLOW)) {
+      fault("by here it has met a denormal number, and its mode flushes those: not modelled.");
+    }
+    return instructions;
   } catch (const Fault& error) {
     const Instruction& instruction = *wave.current;
     stop(text(
