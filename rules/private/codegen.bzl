@@ -17,6 +17,9 @@ CODEGEN_ATTRS = {
 def _bottom_up(passes):
     """clang takes no list of passes, but its linker does. So clang hands it unoptimised bitcode."""
     options = ["--lto-newpm-passes=" + passes, "--disable-verify", "--lto-partitions=1", "--threads=1"]
+
+    # CK's flags silence the warning of a missed occupancy, but they don't reach the linker.
+    options.append("--no-warnings")
     return ["-foffload-lto", "-Xclang", "-disable-llvm-passes"] + [x for each in options for x in ["-Xoffload-linker", each]]
 
 def pipeline_of(ctx, has_prelude):

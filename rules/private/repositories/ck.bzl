@@ -42,7 +42,11 @@ def _ck_repository_impl(rctx):
     # These specialize templates that another version of CK may have rewritten.
     rctx.file("prelude.hpp", "" if own else rctx.read(Label(":ck_prelude.hpp")), executable = False)
     if not own:
-        rctx.symlink(rctx.path(Label(":stand_ins/all.hpp")).dirname, "stand_ins")
+        stand_ins = rctx.path(Label(":stand_ins/all.hpp")).dirname
+        rctx.symlink(stand_ins, "stand_ins")
+
+        # Or the glob behind the link would miss a new file.
+        stand_ins.readdir(watch = "yes")
     pins = [] if own else rctx.read(rctx.path(".component").realpath).splitlines()
     rctx.file("origin.json", json.encode({"pins": pins, "version": version}), executable = False)
     rctx.template("BUILD.bazel", Label(":ck.BUILD"), executable = False)

@@ -7,7 +7,7 @@ import ckb
 from ckb.plan.cost import shard_cost
 from tests.wide.batches import Batch, write_repository
 
-ARCHS = ("gfx942", "gfx950", "gfx1201")
+ARCHS = ("gfx942", "gfx950", "gfx1201", "gfx1100")
 
 
 def batches():

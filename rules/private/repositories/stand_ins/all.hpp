@@ -6,4 +6,5 @@
 // ahead of any header of CK's.
 #pragma once
 
+#include "atomics.hpp"
 #include "curve.hpp"

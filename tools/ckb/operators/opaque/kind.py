@@ -62,8 +62,8 @@ def _arch(_: Instance, algorithm: Opaque, family: Family) -> Iterator[Violation]
         lacking = "FP64 matrix instructions"
     elif "MX" in op and "CK_USE_NATIVE_MX_SUPPORT" not in family.ck_macros:
         lacking = "instructions for microscaled types"
-    elif "Dpp" in op and family.wave_size != 32:
-        lacking = "DPP8 instructions"
+    elif "Dpp" in op and family.name not in ("rdna2", "rdna3"):
+        lacking = "DPP8 code in CK"
     if lacking:
         message = f"{chips(family)} has no {lacking}, which {op} needs."
         yield violation("instruction", "algorithm.op", message, "Use another op there.")
