@@ -37,6 +37,8 @@ _SCRIPT = """\
 folder=$PWD/{folder} arch={arch}
 set -a
 . ./{variables}
+# A worker may have no C++ library of its own.
+LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$folder/llvm/lib
 exec {self_test} "$@"
 """
 

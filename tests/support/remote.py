@@ -33,9 +33,11 @@ dev.catalog(name = "small", srcs = ["//small:catalog.yaml"], archs = ["gfx942", 
 use_repo(dev, "small")
 """
 _BUILD = """\
-load("@small//:targets.bzl", "ckb_gpu_tests", "ckb_targets")
+load("@small//:targets.bzl", "ckb_emulated_tests", "ckb_gpu_tests", "ckb_targets")
 
 ckb_targets()
+
+ckb_emulated_tests(name = "emulated")
 
 ckb_gpu_tests(name = "gpu", libraries = "//small:")
 """

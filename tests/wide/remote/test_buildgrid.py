@@ -73,6 +73,12 @@ def test_smoke_passes_on_the_workers(grid, checkout):
     assert runners(result.of("TestRunner")) == {"remote"}
 
 
+def test_a_worker_with_no_cxx_library_runs_the_emulator(grid, checkout):
+    result = checkout.bazel("test", "--config=remote", "//small:emulated.fwd_plain.gfx942")
+
+    assert runners(result.of("TestRunner")) == {"remote"}
+
+
 def test_a_gpu_test_goes_only_to_the_worker_with_that_gpu(grid, checkout):
     test = ("test", "--config=remote", NO_DISK_CACHE, "//small:gpu", "--//rules:gpus=gfx942")
     result = checkout.bazel(*test, "--runs_per_test=6", check=False)
