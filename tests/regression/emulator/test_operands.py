@@ -167,3 +167,23 @@ def test_a_flat_load_reads_lds_and_global_memory_at_once():
     """
     result = compute("gfx942", body, np.full((1, 64), OLD))
     assert list(result[0]) == [*range(40), *[OLD] * 24]
+
+
+@pytest.mark.parametrize("element", [np.uint8, np.uint16])
+def test_a_transposing_load_gives_each_of_16_lanes_a_column(element):
+    """As CK Tile describes it. //tests/wide/gemm has GEMMs that depend on it."""
+    data = np.random.default_rng(0).integers(2**32, size=(64, 2), dtype=np.uint32)
+    body = f"""
+    v_lshlrev_b32 v1, 3, v0
+    global_load_dwordx2 v[2:3], v1, s[2:3]
+    s_waitcnt vmcnt(0)
+    ds_write_b64 v1, v[2:3]
+    ds_read_b64_tr_b{np.iinfo(element).bits} v[4:5], v1
+    s_waitcnt lgkmcnt(0)
+    global_store_dwordx2 v1, v[4:5], s[2:3]
+    """
+    run, after = launch("gfx950", body, data)
+
+    columns = data.view(element).reshape(4, -1, 16).transpose(0, 2, 1)
+    assert run.status == 0, run.output
+    np.testing.assert_array_equal(after.view(element), columns.reshape(64, -1))

@@ -1,4 +1,7 @@
 // Loads, stores and atomics in LDS.
+#include <algorithm>
+
+#include "checks/fault.hpp"
 #include "instructions/transfers.hpp"
 #include "machine/lane_vectors.hpp"
 
@@ -51,6 +54,31 @@ Action bind_load(Statement& statement, const Transfer& transfer, int unit) {
     if (unit != 0) load(locate(wave, addresses, first.offset, transfer.bytes, false), first.data);
     load(access, last.data);
     wave.loads.issue(Counter::lds, wave.current, result, count);
+  };
+}
+
+/// Each 16 lanes load a matrix of 16 columns by its rows, and each of them gets one column.
+template <typename Element>
+Action bind_transposing_load(Statement& statement) {
+  constexpr int kColumns = 16, kEach = sizeof(u64) / sizeof(Element);
+  using Elements = std::array<Element, kEach>;
+  const int result = statement.vector_register(0);
+  const Action load = bind_load(statement, *std::ranges::find(loads(), 8, &Transfer::bytes), 0);
+  return [=](Wave& wave) {
+    if (~wave.exec() != 0) fault("a transposing load needs all lanes to be active.");
+    load(wave);
+    const Row low = wave.vgprs[result], high = wave.vgprs[result + 1];
+    for (int lane = 0; lane < wave.lanes; ++lane) {
+      const int column = lane % kColumns;
+      Elements taken;
+      for (int row = 0; row < kEach; ++row) {
+        const int from = lane - column + (row * kColumns + column) / kEach;
+        taken[row] = std::bit_cast<Elements>(std::array{low[from], high[from]})[column % kEach];
+      }
+      const auto halves = std::bit_cast<std::array<u32, 2>>(taken);
+      wave.vgprs[result][lane] = halves[0];
+      wave.vgprs[result + 1][lane] = halves[1];
+    }
   };
 }
 
@@ -117,6 +145,8 @@ void add_transfers(Table& table, const char* old_verb, const char* verb,
 void add_lds(Table& table) {
   add_transfers(table, "read", "load", loads(), bind_load);
   add_transfers(table, "write", "store", stores(), bind_store);
+  table.add("ds_read_b64_tr_b8", bind_transposing_load<u8>);
+  table.add("ds_read_b64_tr_b16", bind_transposing_load<u16>);
   for (const Atomic& atomic : atomics()) {
     for_each_word(atomic.endings, [&](const std::string& ending) {
       const std::size_t type = ending.rfind('_');
