@@ -59,7 +59,7 @@ def _command_section(context, shared):
 
 
 def commands():
-    root = click.Context(main, info_name="ckb")
+    root = click.Context(main, info_name="ckb", **main.context_settings)
     contexts = [
         click.Context(main.resolve_command(root, [name])[1], root, name)
         for name in main.list_commands(root)

@@ -97,7 +97,7 @@ def render(
     from ckb.emit import render_repository  # Jinja2 is slow to import.
 
     instances, archs = selection.instances, parse_archs(archs)
-    if selection.preset == TUNED:
+    if TUNED in selection.presets:
         from ckb.tuning.preset import with_ranks  # Most runs need no tuning code.
 
         instances = with_ranks(instances, archs)

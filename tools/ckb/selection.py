@@ -21,7 +21,7 @@ class Selection:
     files: tuple[Path, ...] = ()
     whole_library: bool = False
     """Whether the instances are CK's library, with no file and no filter."""
-    preset: str | None = None
+    presets: Sequence[str] = ()
     without_preset: Callable[[], Sequence[Instance]] = tuple
     """What the other filters would leave."""
 
@@ -60,7 +60,7 @@ def choose(
         library,
         tuple(files),
         whole_library=not files and filter == Filter(),
-        preset=filter.preset,
+        presets=filter.presets,
         without_preset=partial(filter_instances, candidates, replace(filter, preset=None)),
     )
 

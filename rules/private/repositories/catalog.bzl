@@ -50,7 +50,7 @@ CATALOG_ATTRS = {
     "ops": attr.string_list(doc = "Keep only these fused operations."),
     "per_problem": attr.int(doc = "Keep a small set with this many instances for each of the `problems`. 0 keeps all."),
     "policy": attr.string(doc = "`default` or `capability`. By default, that of each catalog."),
-    "preset": attr.string(doc = "Keep only all that MIOpen asks for, `miopen`, or what wins on real GPUs, `tuned`."),
+    "preset": attr.string(doc = "Keep only all that MIOpen asks for, `miopen`, what wins on real GPUs, `tuned`, or both, `miopen,tuned`."),
     "problems": attr.label_list(
         allow_files = True,
         doc = "Files of MIOpenDriver commands. Keep only instances that can run one. With no `srcs`, implies `from_ck`.",

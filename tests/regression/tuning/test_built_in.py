@@ -77,3 +77,16 @@ def test_the_preset_is_what_the_results_give(library):
 def test_plan_shows_the_presets_saving():
     result = run_ckb("plan", "--from-ck", "--preset=tuned", "--type=fp16", "--arch=gfx950")
     assert re.search(r"It saves [89]\d%.\nNo results for gfx950: borrowed", result.stdout)
+
+
+def test_tuned_thins_miopens_convolutions_and_keeps_its_other_ops():
+    everything = ckb.read_library(toolchain.CK_ROOT, operators=["all"]).instances
+    miopen, tuned, both = (
+        set(ckb.select(everything, ckb.Filter(preset=each)))
+        for each in ("miopen", "tuned", "MIOpen, tuned")
+    )
+
+    others = {each for each in miopen if each.algorithm.kind == "opaque"}
+    assert others < both == miopen & tuned
+    assert len(both - others) < 1500 < len(miopen - others)
+    assert {"batchnorm", "normalization"} < {each.signature.category for each in others}

@@ -47,4 +47,4 @@ def test_an_example_finds_its_instance_and_runs_it(build, package, operator, pro
 def test_attention_links_and_says_that_it_has_no_kernel(build):
     cmake.build(build, "attention")
 
-    assert emulated.run(ARCH, build / "attention").stdout == "-1\n"
+    assert "has no attention kernel" in emulated.run(ARCH, build / "attention").stdout

@@ -77,8 +77,10 @@ _SOURCE_OPTIONS: list[Decorator] = [
     ),
     click.option(
         "--preset",
-        metavar="NAME",
-        help="Filter: miopen, for all that MIOpen asks for, or tuned, for what wins on real GPUs.",
+        "presets",
+        multiple=True,
+        metavar="LIST",
+        help="Filter: miopen, for all that MIOpen asks for, tuned, for what wins on GPUs, or both.",
         shell_complete=_completer(PRESETS),
     ),
 ]
@@ -125,13 +127,13 @@ def chooses_instances(
         files: tuple[Path, ...],
         from_ck: bool,
         ck: Path | None,
-        preset: str | None,
+        presets: tuple[str, ...],
         **options: Any,  # noqa: ANN401
     ) -> None:
         lists: dict[str, Any] = {
             f"{word}s": _words(word, options.pop(f"{word}s")) for word in _FILTERS
         }
-        wanted = Filter(**lists, preset=preset)
+        wanted = Filter(**lists, preset=",".join(_words("preset", presets)) or None)
         from_ck |= from_ck_by_default and not files
         if not files and not from_ck:
             raise click.UsageError("Name a catalog file, or give --from-ck.")

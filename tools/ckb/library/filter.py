@@ -53,6 +53,8 @@ def _tuned_names() -> frozenset[str]:
 
 def _often_wins(instance: Instance) -> bool:
     """By the name that it has in CK's library, as a catalog may give it another."""
+    if instance.signature.category != PINNED.default_operator.name:
+        return True  # Only convolutions have timings.
     signature, algorithm = instance.signature.slug, instance.algorithm.slug
     return instance_name(signature, algorithm, instance.specialization) in _tuned_names()
 
@@ -79,6 +81,7 @@ class Filter:
     names: Iterable[str] = ()
     """Shell-style patterns for the whole name."""
     preset: str | None = None
+    """One or more, joined by commas. An instance must be in them all."""
     operators: Iterable[str] = ()
     """What is computed, such as `gemm`, or `all`."""
     registry: Registry = PINNED
@@ -100,7 +103,13 @@ class Filter:
         normalize("operators", lambda x: x.replace("-", "_"), [*categories(self.registry), "all"])
         normalize("names", str, ())
         if self.preset is not None:
-            object.__setattr__(self, "preset", _parse("preset", self.preset, str, list(PRESETS)))
+            names = (_parse("preset", each, str, list(PRESETS)) for each in self.presets)
+            object.__setattr__(self, "preset", ",".join(map(str, dict.fromkeys(names))))
+
+    @property
+    def presets(self) -> list[str]:
+        """Each name in `preset`."""
+        return [] if self.preset is None else self.preset.split(",")
 
 
 def _parse(noun: str, value: object, parse: Callable[[str], object], known: list[object]) -> object:
@@ -142,8 +151,8 @@ def _criteria(filter: Filter) -> Iterator[tuple[str, Callable[[Instance], bool]]
         "kinds": lambda each: each.algorithm.kind in filter.kinds,
         "names": lambda each: any(fnmatchcase(each.name, pattern) for pattern in filter.names),
     }
-    if filter.preset:
-        yield f"preset {filter.preset}", PRESETS[filter.preset]
+    for preset in filter.presets:
+        yield f"preset {preset}", PRESETS[preset]
     for field, test in tests.items():
         if values := getattr(filter, field):
             yield f"{field[:-1]} {' or '.join(map(str, values))}", test

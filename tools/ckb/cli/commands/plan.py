@@ -49,7 +49,7 @@ def plan(
             estimate, archs=archs, policy=policy, shard_size=shard_size, codegen=codegen
         )
         cost = cost_of(selection.instances)
-        whole = cost_of(selection.without_preset()) if selection.preset else None
+        whole = cost_of(selection.without_preset()) if selection.presets else None
     if as_json:
         more = {"without_preset": _record(whole, jobs)} if whole else {}
         click.echo(json.dumps(_record(cost, jobs) | more, indent=2))
@@ -64,10 +64,10 @@ def plan(
     )
     if whole and whole.cpu_seconds:
         click.echo(
-            f"Without the {selection.preset} preset: {_duration(whole.cpu_seconds)}. "
+            f"Without the {','.join(selection.presets)} preset: {_duration(whole.cpu_seconds)}. "
             f"It saves {1 - cost.cpu_seconds / whole.cpu_seconds:.0%}."
         )
-    if selection.preset == TUNED:
+    if TUNED in selection.presets:
         for line in _borrowing(cost):
             click.echo(line)
 
