@@ -16,20 +16,20 @@ from tests.benchmarks.workloads import library
 
 @cache
 def variant(algorithm, number):
-    """The same tile with its threads arranged in another order, which is just as valid."""
+    """The same tile with its threads arranged in another order. A few don't allow that."""
     orders = permutations(algorithm.transfer.a.thread_cluster_arrange_order)
     a, b = next(islice(product(list(orders), repeat=2), number, None))
     key = "thread_cluster_arrange_order"
     return ckb.vary(algorithm, transfer={"a": {key: a}, "b": {key: b}})
 
 
-def catalog(times):
+def copy_of_library(number):
+    """A file has no room for three of these."""
     copies = (
-        replace(x, name=f"{x.name}_{n}", algorithm=variant(x.algorithm, n), factories=())
-        for n in range(times)
+        replace(x, name=f"{x.name}_{number}", algorithm=variant(x.algorithm, number), factories=())
         for x in library().instances
     )
-    return ckb.dump(list(copies))
+    return [each for each in copies if not ckb.check(each)]
 
 
 def measure(*arguments):
@@ -49,13 +49,16 @@ def main():
     rows = []
     for times in options.times:
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "catalog.yaml")
-            path.write_text(catalog(times))
+            paths = [Path(folder, f"{number}.yaml") for number in range(times)]
+            instances = 0
+            for number, path in enumerate(paths):
+                path.write_text(ckb.dump(copy := copy_of_library(number)))
+                instances += len(copy)
             rows.append(
                 {
-                    "instances": times * len(library().instances),
-                    "validate": measure("validate", path),
-                    "generate": measure("generate", path, "--out", Path(folder, "out")),
+                    "instances": instances,
+                    "validate": measure("validate", *paths),
+                    "generate": measure("generate", *paths, "--out", Path(folder, "out")),
                 }
             )
         results.say(str(rows[-1]))

@@ -14,8 +14,9 @@ CLIENT = """
 import os, pathlib, signal, sys, time
 
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
-time.sleep(0.1)
 for _ in range(2):
+    print(" " * 2**18, flush=True)  # More than a pipe holds, so ckb is reading by now.
+    time.sleep(0.2)
     os.kill(os.getppid(), int(sys.argv[1]))
     if not signal.sigtimedwait([signal.SIGTERM], 20):
         sys.exit(1)

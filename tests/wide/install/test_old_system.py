@@ -29,7 +29,7 @@ def system(tmp_path_factory):
     system = OldSystem(tmp_path_factory.mktemp("old"))
     Workspace.copy_of_checkout(system.work / "ckb")
     yield system
-    system.shell("chmod -R u+w /work /tmp; rm -rf /work/* /tmp/*")
+    system.shell("chmod -R u+rwX /work /tmp; rm -rf /work/* /tmp/*")
 
 
 @pytest.fixture(scope="module")
