@@ -88,7 +88,7 @@ def test_a_gpu_test_goes_only_to_the_worker_with_that_gpu(grid, checkout):
     assert all(ran(grid.with_gpu, run) and not ran(grid.plain, run) for run in runs)
     # The worker only claims a GPU, so the test has to fail.
     assert "PASSED" not in result.stdout
-    assert "no AMD GPU" in result.stdout
+    assert "ckb-self-test: nothing was tested" in result.stdout
 
 
 def test_a_client_without_a_certificate_is_refused(grid, workspace, tls):
