@@ -29,7 +29,9 @@ def system(tmp_path_factory):
     system = OldSystem(tmp_path_factory.mktemp("old"))
     Workspace.copy_of_checkout(system.work / "ckb")
     yield system
-    system.shell("chmod -R u+rwX /work /tmp; rm -rf /work/* /tmp/*")
+    # From outside: that system's `chmod -R` passes over what is under the folders that it is given.
+    subprocess.run(["chmod", "-R", "u+w", system.work, system.tmp], check=True)
+    system.shell("rm -rf /work/* /tmp/*")
 
 
 @pytest.fixture(scope="module")

@@ -32,6 +32,8 @@ COMMON_HEADERS = (
 )
 
 _TEXT = Syntax(str, str, str)
+# By a mark in the op's name. V3 and Wmma have a kernel for each length of the main loop's tail.
+_COSTS = {"V[23]|Wmma": Cost(28, 200), "Dl(?![a-z])": Cost(35, 420), "Xdl|Dpp": Cost(18, 150)}
 
 
 class _Argument(Parameter):
@@ -73,8 +75,6 @@ def _arch(_: Instance, algorithm: Opaque, family: Family) -> Iterator[Violation]
 def _kind_of_op(
     general: Kind, op: str, headers: tuple[str, ...], flags: tuple[str, ...], *parameters: str
 ) -> Kind:
-    # These have a kernel for each length of the main loop's tail, as the xdl_v3 kinds do.
-    is_pipelined = re.search("V3|Wmma", op)
     flags = (*flags, WMMA_MACRO) if _unit(op) == "wmma" else flags
     return replace(
         general,
@@ -82,7 +82,7 @@ def _kind_of_op(
         headers=tuple(dict.fromkeys(COMMON_HEADERS + headers)),
         flags=tuple(word for each in flags for word in re.split("(?<=^-mllvm)=", each)),
         matrix_unit=_unit(op),
-        cost=Cost(22, 135) if is_pipelined else general.cost,
+        cost=next((cost for mark, cost in _COSTS.items() if re.search(mark, op)), general.cost),
         narrow=None,
     )
 
@@ -101,7 +101,7 @@ KINDS = tuple(
         id=Id("$Op"),
         headers=(),
         matrix_unit=None,
-        cost=Cost(6, 60),
+        cost=Cost(2, 60),
         rules=(_plain,),
         arch_rules=(_arch,),
         checks=(),
