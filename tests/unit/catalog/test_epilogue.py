@@ -8,6 +8,7 @@ import pytest
 import ckb
 from ckb.emit import render_repository
 from ckb.model.arch import parse_archs
+from tests.support.catalogs import run_ckb
 from tests.support.manual import ROOT, blocks_of
 
 EXAMPLE = ROOT / "tests/regression/epilogue"
@@ -91,3 +92,12 @@ def test_one_name_stands_for_one_functor(catalog):
     edit(other, "BiasGelu", "Other")
     with pytest.raises(ckb.CkbError, match=r"other.yaml:22.* have different epilogues named"):
         ckb.load([catalog, other])
+
+
+@pytest.mark.parametrize("out", ["copy.yaml", "mine/copy.yaml", "other/copy.yaml"])
+def test_a_catalog_that_is_written_elsewhere_still_finds_the_header(catalog, out):
+    Path("other").mkdir()
+
+    assert run_ckb("import", catalog, "--out", out).exit_code == 0
+
+    assert set(sources(Path(out)).values()) == set(sources(catalog).values())

@@ -1,8 +1,11 @@
 """Write instances as a compact catalog that a person can edit."""
 
+import os
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -13,17 +16,24 @@ from ckb.catalog.ranking import ranking_section
 from ckb.diagnostics import CkbError
 from ckb.model import BaseSignature, Instance, Model, Policy, Specialization
 from ckb.operators import PINNED
+from ckb.validate.epilogues import header_of
 
 _WIDTH = 120
 _SMALLEST_SET = 3
 
 
-def dump(instances: Iterable[Instance], policy: Policy | None = None) -> str:
+def dump(
+    instances: Iterable[Instance],
+    policy: Policy | None = None,
+    *,
+    folder: Path | None = None,
+) -> str:
     """A catalog that loads back to the same instances, with their names, slots and ranks.
 
-    It remembers `policy`, or else each instance's own.
+    It remembers `policy`, or else each instance's own. `folder` is where it will be saved,
+    if that is not where the instances' epilogues were named.
     """
-    instances = tuple(each.with_policy(policy) for each in instances)
+    instances = tuple(_seen_from(folder, each.with_policy(policy)) for each in instances)
     if not instances:
         raise CkbError("there are no instances to write.")
     [(name, uses)] = Counter(instance.name for instance in instances).most_common(1)
@@ -48,6 +58,15 @@ def dump(instances: Iterable[Instance], policy: Policy | None = None) -> str:
         if items
     ]
     return "\n".join([head, *texts, *ranking_section(instances)])
+
+
+def _seen_from(folder: Path | None, instance: Instance) -> Instance:
+    """A catalog names an epilogue's header from its own folder."""
+    if not folder or not (header := header_of(instance)):
+        return instance
+    fields = instance.signature.model_dump()
+    fields["epilogue"]["header"] = os.path.relpath(header, folder)
+    return replace(instance, signature=type(instance.signature)(**fields))
 
 
 def _name_sets(parts: Factoring) -> dict[tuple[str, ...], str]:

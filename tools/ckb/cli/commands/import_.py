@@ -69,7 +69,7 @@ def import_(selection: Selection, out: str, force: bool) -> None:
     lists = [each for each in selection.files if each.is_file() and _holds_ops(each)]
     destination = Destination(out, force=force, inputs=lists, originals=selection.files)
     with progress("Writing the catalog"):
-        text = dump(selection.instances)
+        text = dump(selection.instances, folder=Path(out).parent)
     destination.write(text)
     if not destination.is_standard_output:
         click.echo(f"Wrote {counted(len(selection.instances), 'instance')} to {out}.", err=True)
