@@ -42,6 +42,18 @@ struct AnyDepth : Loop {
   }
 };
 
+/// CK Tile leaves the rows past M to a buffer's range check, which an add through a pointer lacks.
+template <typename Epilogue>
+struct WithinRows : Epilogue {
+  __device__ void operator()(const auto& window, const auto& sums, const auto& ds, void* lds) {
+    const auto tile = window.get_window_lengths();
+    const auto rows = ck_tile::pad_tensor_view(window.get_bottom_tensor_view(), tile,
+                                               ck_tile::sequence<true, false>{});
+    auto guarded = ck_tile::make_tile_window(rows, tile, window.get_window_origin());
+    Epilogue::operator()(guarded, sums, ds, lds);
+  }
+};
+
 template <GemmConfig C, Store S>
 struct GemmAssembly {
   template <DataType Type>
@@ -82,9 +94,15 @@ struct GemmAssembly {
       C.pad_n, C.warp_tile.m, C.warp_tile.n, C.warp_tile.k, /*isCTransposed=*/false,
       /*UseRawStore=*/false>;
 
+  using Epilogue =
+      Pick<C.exit, ck_tile::CShuffleEpilogue<Shuffled>, ck_tile::DefaultGemm2DEpilogue<Direct>>;
+  static constexpr bool kMayAddThroughPointer =
+      S == Store::add &&
+      (C.result_type == DataType::bf16 || !CK_TILE_USE_AMD_BUFFER_ATOMIC_ADD_FLOAT);
+
   using Kernel = ck_tile::UniversalGemmKernel<
       ck_tile::GemmSpatiallyLocalTilePartitioner<GemmShape, 8, 4>, AnyDepth<Loop>,
-      Pick<C.exit, ck_tile::CShuffleEpilogue<Shuffled>, ck_tile::DefaultGemm2DEpilogue<Direct>>>;
+      Pick<kMayAddThroughPointer, Epilogue, WithinRows<Epilogue>>>;
 };
 #endif
 
