@@ -100,9 +100,10 @@ struct GemmAssembly {
       S == Store::add &&
       (C.result_type == DataType::bf16 || !CK_TILE_USE_AMD_BUFFER_ATOMIC_ADD_FLOAT);
 
-  using Kernel = ck_tile::UniversalGemmKernel<
-      ck_tile::GemmSpatiallyLocalTilePartitioner<GemmShape, 8, 4>, AnyDepth<Loop>,
-      Pick<kMayAddThroughPointer, Epilogue, WithinRows<Epilogue>>>;
+  using Kernel =
+      ck_tile::UniversalGemmKernel<ck_tile::GemmSpatiallyLocalTilePartitioner<GemmShape, 8, 4>,
+                                   AnyDepth<Loop>,
+                                   Pick<kMayAddThroughPointer, Epilogue, WithinRows<Epilogue>>>;
 };
 #endif
 
