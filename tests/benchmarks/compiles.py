@@ -14,6 +14,7 @@ _OUTPUT = re.compile(
     r"|\0--cuda-host-only\0.*/(?P<source>\w+)\.cpp\0",
     re.DOTALL,
 )
+_FP8_FORMAT = re.compile(r"_(fnuz|ocp)$")
 
 
 class Compiles:
@@ -34,7 +35,7 @@ class Compiles:
         if found := _OUTPUT.search(os.fsdecode((process / "cmdline").read_bytes())):
             ticks = (process / "stat").read_text().rpartition(")")[2].split()[11:13]
             megabytes = kilobytes((process / "status").read_text(), "VmHWM") // 1024
-            shard = (found["shard"] or found["source"]).removesuffix("_fnuz")
+            shard = _FP8_FORMAT.sub("", found["shard"] or found["source"])
             seen = self._last_seen[shard, found["side"] or "host"]
             seen[process.name] = (sum(map(int, ticks)) / TICKS_A_SECOND, megabytes)
 
