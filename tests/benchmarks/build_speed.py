@@ -2,12 +2,14 @@
 
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 from ckb.model.arch import parse_archs
 from ckb.model.codegen import Codegen
 from tests.benchmarks import machine_code, results
 from tests.benchmarks.builders import Baseline, Ckb
+from tests.benchmarks.kernel_traits import tally
 from tests.benchmarks.meter import Meter
 from tests.benchmarks.project import project
 from tests.benchmarks.workloads import WORKLOADS
@@ -49,29 +51,41 @@ def against(baseline, ours):
     }
 
 
-def compare(workload, cases, folder):
-    baseline, theirs = run_cases(Baseline(workload, folder / "baseline"), workload, cases)
-    compared, kernels = {}, {}
-    for codegen in Codegen:
+def compare(workload, cases, codegens, folder):
+    """The first pipeline gives the headline figures."""
+    figures, kernels, traits = {}, {}, {}
+    for codegen in codegens:
         with project(folder / codegen) as scratch:
-            ours, kernels[codegen] = run_cases(Ckb(workload, scratch, codegen), workload, cases)
-        compared[codegen] = against(baseline, ours)
+            builder = Ckb(workload, scratch, codegen)
+            figures[codegen], kernels[codegen] = run_cases(builder, workload, cases)
+            traits[codegen] = machine_code.traits(builder.objects())
+    builder = Baseline(workload, folder / "baseline")
+    baseline, theirs = run_cases(builder, workload, cases)
+    their_traits = machine_code.traits(builder.objects())
 
-    def names(found):
-        return {(arch, name) for arch, name, _ in found}
-
-    differing = [kernels[Codegen.CK][case] ^ theirs[case] for case in cases]
-    differing += [names(kernels[Codegen.FAST][case]) ^ names(theirs[case]) for case in cases]
+    compared = {
+        codegen: against(baseline, ours) | {"changes": tally(their_traits, traits[codegen])}
+        for codegen, ours in figures.items()
+    }
+    first = compared[codegens[0]]
     return {
         "files": len(workload.sources),
         "instances": len(workload.instances),
-        **{key: compared[Codegen.CK][key] for key in ("ratios", "cpu_ratios", "size_ratio")},
+        **{key: first[key] for key in ("ratios", "cpu_ratios", "size_ratio")},
         "kernels": {case: len(theirs[case]) for case in cases},
-        "kernels_that_differ": sum(map(len, differing)),
-        "ckb": compared[Codegen.CK]["cases"],
+        "kernels_that_differ": sum(
+            len(promised(codegen, kernels[codegen][case]) ^ promised(codegen, theirs[case]))
+            for codegen, case in product(codegens, cases)
+        ),
+        "ckb": first["cases"],
         "baseline": baseline,
         "codegen": compared,
     }
+
+
+def promised(codegen, kernels):
+    """What a pipeline keeps of CK's kernels: `ck` their bytes, and `fast` only their names."""
+    return kernels if codegen is Codegen.CK else {(arch, name) for arch, name, _ in kernels}
 
 
 def main():
@@ -86,7 +100,9 @@ def main():
         help="run only the small workload",
     )
     parser.add_argument("--until", choices=CASES, default="add_arch", help="the last case to run")
+    parser.add_argument("--codegen", type=Codegen, choices=Codegen, help="only this pipeline")
     options = parser.parse_args()
+    codegens = [options.codegen] if options.codegen else list(Codegen)
     cases = list(CASES)[: list(CASES).index(options.until) + 1]
 
     compared = {}
@@ -94,7 +110,7 @@ def main():
         results.say(name)
         workload = WORKLOADS[name]
         with tempfile.TemporaryDirectory() as folder:
-            compared[name] = compare(workload, cases[: workload.most_cases], Path(folder))
+            compared[name] = compare(workload, cases[: workload.most_cases], codegens, Path(folder))
     headline = next(iter(compared.values()))["ratios"]
     results.publish({"ratios": headline, "workloads": compared}, options.json)
     if any(each["kernels_that_differ"] for each in compared.values()):

@@ -58,6 +58,14 @@ def changes(before, after):
     return {name for name, applies in found.items() if applies}
 
 
+def tally(before, after):
+    """Of two builds' traits, how many kernels got worse in each way, and how many better."""
+    assert before.keys() == after.keys(), "The builds have different kernels."
+    found = Counter(change for name in before for change in changes(before[name], after[name]))
+    gained = sum(after[name].waves > before[name].waves for name in before)
+    return {"kernels": len(before), "gained_occupancy": gained, **found}
+
+
 def occupancy(kernel, arch):
     registers, unit, most = _REGISTER_FILES[arch.processor]
     limits = [most, registers // (ceil(max(kernel.vgprs, 1) / unit) * unit)]

@@ -1,4 +1,4 @@
-"""The kernels in object files, by their bytes."""
+"""The kernels in object files, by their bytes or their traits."""
 
 import hashlib
 import tempfile
@@ -6,6 +6,8 @@ from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
 
+from ckb.model.arch import parse_arch
+from tests.benchmarks import kernel_traits
 from tests.support.fat_binaries import unbundle
 
 # In a kernel's descriptor, the distance to its code, which depends on the file's other kernels.
@@ -14,12 +16,28 @@ _ENTRY_OFFSET = slice(16, 24)
 
 def kernels(objects):
     """The arch, the name and a hash of the code and the descriptor of each kernel."""
-    found = set()
+    return {(arch, *kernel) for arch, path in _code_objects(objects) for kernel in _read(path)}
+
+
+def traits(objects):
+    """Of each kernel that does work, by its arch and its name."""
+    return {
+        (arch, _plain(name)): found
+        for arch, path in _code_objects(objects)
+        for name, found in kernel_traits.traits(path, parse_arch(arch)).items()
+    }
+
+
+def _code_objects(objects):
     for path in objects:
         with tempfile.TemporaryDirectory() as folder:
             for arch, code_objects in unbundle(path, Path(folder)).items():
-                found |= {(arch, *kernel) for each in code_objects for kernel in _read(each)}
-    return found
+                yield from ((arch, each) for each in code_objects)
+
+
+def _plain(name):
+    """A kernel in an unnamed namespace has its file's ID after a dot."""
+    return name.partition(".")[0]
 
 
 def _read(path):
@@ -32,5 +50,4 @@ def _read(path):
     for name, code in contents.items():
         if descriptor := contents.get(f"{name}.kd"):
             del descriptor[_ENTRY_OFFSET]
-            # A kernel in an unnamed namespace has its file's ID after a dot.
-            yield name.partition(".")[0], hashlib.sha256(code + descriptor).hexdigest()
+            yield _plain(name), hashlib.sha256(code + descriptor).hexdigest()

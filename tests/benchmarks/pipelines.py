@@ -20,7 +20,7 @@ from ckb.plan.policy import decide
 from ckb.plan.shards import make_shards
 from tests.benchmarks import results
 from tests.benchmarks.compiles import Compiles
-from tests.benchmarks.kernel_traits import changes, traits
+from tests.benchmarks.kernel_traits import changes, tally, traits
 from tests.benchmarks.meter import sampling
 from tests.benchmarks.project import project
 from tests.benchmarks.workloads import library
@@ -71,8 +71,6 @@ def build(scratch, sample, codegen, options):
 
 def row(shard, arch, ck, fast):
     before, after = ck.pop("kernels"), fast.pop("kernels")
-    assert before.keys() == after.keys(), f"{shard.name} has other kernels with each pipeline."
-    found = Counter(change for name in before for change in changes(before[name], after[name]))
     return {
         "kind": f"{shard.kind.direction} {shard.kind.name}",
         "shard": shard.name,
@@ -80,8 +78,7 @@ def row(shard, arch, ck, fast):
         "counts": {
             "instances": len(shard.instances),
             "exact": len(shard.instances) * fast["exact"],
-            "kernels": len(before),
-            **found,
+            **tally(before, after),
         },
         "changes": {
             name: [vars(before[name]), vars(after[name])]

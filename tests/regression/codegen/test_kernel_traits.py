@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from ckb.model.arch import parse_arch
-from tests.benchmarks.kernel_traits import changes, traits
+from tests.benchmarks.kernel_traits import Traits, changes, tally, traits
 from tests.support import toolchain
 
 # The store is outside the loop, and the loads inside.
@@ -43,3 +43,22 @@ def test_occupancy_and_the_main_loop(tmp_path, arch):
             "lost_occupancy",
             "changed_main_loop",
         }
+
+
+def test_a_tally_counts_each_way_in_which_a_kernel_changed():
+    plain = Traits(waves=4, vgpr_spills=0, sgpr_spills=2, main_loop={"ds_read_b64": 2})
+    after = {
+        "same": plain,
+        "better": replace(plain, waves=5, sgpr_spills=0),
+        "worse": replace(plain, waves=3, vgpr_spills=1, sgpr_spills=3),
+        "merged": replace(plain, waves=3, main_loop={"ds_read2_b64": 1}),
+    }
+
+    assert tally(dict.fromkeys(after, plain), after) == {
+        "kernels": 4,
+        "gained_occupancy": 1,
+        "lost_occupancy": 2,
+        "gained_vgpr_spills": 1,
+        "gained_sgpr_spills": 1,
+        "changed_main_loop": 1,
+    }
