@@ -83,7 +83,7 @@ def _place(each: Product) -> Place:
     return each.document.place(each.path)
 
 
-def _members(each: Product) -> Iterator[_Member]:
+def _members(each: Product, seen: dict[BaseSignature, BaseSignature]) -> Iterator[_Member]:
     origin, folder = str(_place(each)), str(Path(each.document.file).parent)
     for signature, (index, specialization), algorithm in product(
         chain(*each.signatures), enumerate(each.entry.specializations), chain(*each.algorithms)
@@ -94,8 +94,10 @@ def _members(each: Product) -> Iterator[_Member]:
             "algorithm": algorithm.path,
             "specialization": (*each.path, "specializations", index),
         }
-        whole = derive(signature.value, algorithm.value, specialization, each.registry)
-        parts = (signature.value, whole, specialization)
+        # Signatures key many caches, which find the same object much sooner than an equal one.
+        shared = seen.setdefault(signature.value, signature.value)
+        whole = derive(shared, algorithm.value, specialization, each.registry)
+        parts = (shared, whole, specialization)
         instance = Instance(name, *parts, (), each.policy, origin, each.registry, folder=folder)
         yield _Member(instance, each, paths, algorithm.tile)
 
@@ -104,6 +106,7 @@ class _Expansion:
     def __init__(self, factories: FactoryCheck) -> None:
         self._factories = factories
         self._members: dict[str, _Member] = {}
+        self._signatures: dict[BaseSignature, BaseSignature] = {}
         self._slots: dict[str, list[FactorySlot]] = {}
         self._next_position: dict[tuple[str, BaseSignature], int] = {}
         self._occupants: dict[tuple[str, BaseSignature, int], Product] = {}
@@ -116,7 +119,7 @@ class _Expansion:
             self._report(each, "name", message, "Remove the name, or split the entry.")
         elif each.size:
             started: set[BaseSignature] = set()
-            for member in _members(each):
+            for member in _members(each, self._signatures):
                 self._claim_name(member)
                 self._claim_slot(member, first=member.instance.signature not in started)
                 started.add(member.instance.signature)
