@@ -23,6 +23,8 @@ class Cost(NamedTuple):
     memory_mb: int
     transposed: Callable[[Instance[Any]], int] = lambda _: 0
     """How many elements a thread moves in the op's further kernels for channels-first layouts."""
+    per_product: float = 0
+    """With no matrix unit, each multiplication is unrolled too. It adds this share of a result."""
 
 
 # A rule's second argument is the instance's algorithm, so that each rule can name its class.

@@ -366,7 +366,7 @@ FORWARD = Kind(
     ),
     id=Id(f"$Op<{ids.BLOCK}, $K0PerBlock, $ConvForwardSpecialization, $K1>"),
     matrix_unit=None,
-    cost=Cost(12, 160),
+    cost=Cost(12, 160, per_product=0.33),
     rules=(
         takes.layouts(takes.CHANNELS_LAST),
         takes.auxiliary_layouts(bias=True),
@@ -389,7 +389,7 @@ BACKWARD_WEIGHT = Kind(
     template=Template(f"{DEVICE}::DeviceGroupedConvBwdWeight_Dl", *c.BACKWARD_WEIGHT_HEAD, *_GEMM),
     id=Id(f"$Op<{ids.BLOCK}, $K0PerBlock, {ids.WEIGHT}>"),
     matrix_unit=None,
-    cost=Cost(46, 590),
+    cost=Cost(14, 175, per_product=0.33),
     rules=(takes.layouts(takes.NHWGC, takes.GNHWC), takes.plain_weight, *_RULES),
     arch_rules=(_lds,),
     checks=(*support.CK_OP, vectors.along_output_channels, support.ONE_GEMM, support.ONE_PIECE),
