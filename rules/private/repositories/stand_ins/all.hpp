@@ -7,4 +7,4 @@
 #pragma once
 
 #include "atomics.hpp"
-#include "curve.hpp"
+#include "transpose.hpp"
