@@ -3,7 +3,10 @@ cmake_minimum_required(VERSION 3.21)
 project(baseline CXX)
 
 foreach(source archs IN ZIP_LISTS SOURCES GPU_TARGETS)
-  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS --offload-arch=${archs})
+  # Of a list with commas, clang builds only the first arch.
+  string(REPLACE "," ";" archs ${archs})
+  list(TRANSFORM archs PREPEND --offload-arch=)
+  set_property(SOURCE ${source} PROPERTY COMPILE_OPTIONS ${archs})
 endforeach()
 
 add_library(instances STATIC ${SOURCES})
