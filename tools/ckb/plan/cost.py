@@ -28,7 +28,7 @@ class _Pass(NamedTuple):
 # The device pass's seconds, the host pass's, and the device pass's megabytes.
 _PASSES = {
     Codegen.CK: (_Pass(9, 0.6), _Pass(6, 0.05), _Pass(400, 1)),
-    Codegen.FAST: (_Pass(6, 0.15), _Pass(4, 0.03), _Pass(330, 0.3)),
+    Codegen.FAST: (_Pass(5, 0.13), _Pass(4, 0.02), _Pass(330, 0.3)),
 }
 # A thread with this many results and loads doubles its kind's cost.
 _DOUBLING_WORK = 64
