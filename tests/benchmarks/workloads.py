@@ -6,19 +6,22 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain
-from math import ceil
 from operator import itemgetter
 
 import ckb
 from ckb.model.arch import parse_archs
 from ckb.model.cpp import CppType
 from ckb.operators import kind_of
+from ckb.plan.cost import shard_cost
 from ckb.plan.policy import decide
 from tests.support.toolchain import CK_ROOT
 
 INSTANCE_SOURCES = CK_ROOT / "library/src/tensor_operation_instance/gpu"
 _TUPLE = re.compile(r"add_device_operation_instances\(\s*instances,\s*(\w+)<")
 _INSTANCE_HEADER = re.compile(r'#include "(.+/gpu/grouped_conv_.+)"')
+_NEARLY_AS_CHEAP = 1.2
+# The baseline compiles whole files, one on each core.
+_MOST_MB_FOR_A_FILE = 10_000
 
 
 @cache
@@ -91,7 +94,7 @@ class Workload:
 
 @dataclass(frozen=True)
 class Sample:
-    """One file of each kind, drawn from its smallest fifth: the largest take an hour each."""
+    """One file of each kind, drawn from its cheapest: the costliest take an hour each."""
 
     seed: int
     archs = "gfx942 gfx1100"
@@ -99,13 +102,14 @@ class Sample:
 
     @cached_property
     def sources(self):
-        by_kind, rng = defaultdict(list), random.Random(self.seed)
+        by_kind, rng = defaultdict(dict), random.Random(self.seed)
         for path in sorted(INSTANCE_SOURCES.glob("grouped_conv*/**/*.cpp")):
             held = instances_in([path])
-            if len({kind_of(each) for each in held}) == 1:
-                by_kind[kind_of(held[0])].append((len(held), path))
-        sizes = (sorted(x for x in files if self._is_whole(x[1])) for files in by_kind.values())
-        return sorted(rng.choice(files[: ceil(len(files) / 5)])[1] for files in sizes if files)
+            if len(set(map(kind_of, held))) == 1 and self._is_whole(path):
+                cost = shard_cost(held)
+                if cost.memory_mb <= _MOST_MB_FOR_A_FILE:
+                    by_kind[kind_of(held[0])][path] = cost.device_seconds
+        return sorted(rng.choice(_cheapest(seconds)) for seconds in by_kind.values())
 
     @cached_property
     def instances(self):
@@ -116,6 +120,11 @@ class Sample:
         archs = archs_of(source, parse_archs(self.archs))
         held = instances_in([source])
         return archs and all(decide(each, arch).usable for each in held for arch in archs)
+
+
+def _cheapest(seconds):
+    limit = _NEARLY_AS_CHEAP * min(seconds.values())
+    return [path for path in seconds if seconds[path] <= limit]
 
 
 WORKLOADS = {
