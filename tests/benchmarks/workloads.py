@@ -94,7 +94,7 @@ class Workload:
 
 @dataclass(frozen=True)
 class Sample:
-    """One file of each kind, drawn from its cheapest: the costliest take an hour each."""
+    """One of the cheapest files of each kind that fits in memory. The costliest take an hour."""
 
     seed: int
     archs = "gfx942 gfx1100"
