@@ -22,11 +22,13 @@ def add_to(rocm: Path, scratch: Path) -> None:
     if hashlib.sha256(program.read_bytes()).hexdigest() != pins.HIPCC_SHA256:
         raise SetupError(f"Debian's hipcc is no longer the pinned build of {pins.HIPCC_VERSION}.")
     conda.install(pins.HIPCC_GLIBC, scratch / "conda")
+    glibc = scratch / "conda/x86_64-conda-linux-gnu/sysroot/lib64"
+    # This glibc refuses a processor from before x86-64-v3. The original is tried, since a fresh
+    # copy is "busy" for as long as another thread's child holds it open.
+    run(glibc / _LOADER, "--library-path", glibc, glibc / "libc.so.6")
     driver = scratch / "driver"
     driver.mkdir()
     shutil.copy(program, driver)
     for name in _GLIBC:
-        shutil.copy(scratch / "conda/x86_64-conda-linux-gnu/sysroot/lib64" / name, driver)
-    # This glibc refuses a processor from before x86-64-v3.
-    run(driver / _LOADER, "--library-path", driver, driver / "libc.so.6")
+        shutil.copy(glibc / name, driver)
     driver.rename(rocm / "driver")

@@ -20,7 +20,8 @@ class SetupError(Exception):
 
 def say(message: str) -> None:
     """Show progress. Standard output is kept for results."""
-    print(f"ckb: {message}", file=sys.stderr, flush=True)
+    # In one write, so that the lines of two threads don't mix.
+    print(f"ckb: {message}\n", end="", file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ckb_setup import conda, hipcc, lock, pins, pypi, shared_libraries
@@ -11,11 +12,15 @@ from ckb_setup.toolchain import CLANG_DRIVER, LLVM_TOOLS, describe, write_launch
 
 
 def _fill(folder: Path, scratch: Path) -> None:
-    conda.install(pins.LLVM, scratch / "conda")
-    _copy_llvm(scratch / "conda", folder)
-    _add_hip_headers(folder / "hip", scratch)
+    # Each comes from another registry.
+    with ThreadPoolExecutor() as pool:
+        llvm = pool.submit(_add_llvm, folder, scratch / "conda")
+        headers = pool.submit(_add_hip_headers, folder / "hip", scratch)
+        driver = pool.submit(hipcc.add_to, folder, scratch / "hipcc")
+    llvm.result()
+    headers.result()
     try:
-        hipcc.add_to(folder, scratch / "hipcc")
+        driver.result()
     except SetupError as error:
         say(f"  clang will be called without hipcc, for the same machine code: {error.cause}")
         write_launcher(folder, CLANG_DRIVER)
@@ -25,7 +30,8 @@ def _fill(folder: Path, scratch: Path) -> None:
         describe(folder, {"driver": "hipcc", "hipcc": pins.HIPCC_VERSION})
 
 
-def _copy_llvm(prefix: Path, folder: Path) -> None:
+def _add_llvm(folder: Path, prefix: Path) -> None:
+    conda.install(pins.LLVM, prefix)
     tools = {name: prefix / "bin" / name for name in LLVM_TOOLS}
     compiler_libraries = shared_libraries.bundled_with(tools.values(), prefix)
     runtime = prefix / "lib/libamdhip64.so.6"
